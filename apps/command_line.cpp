@@ -3,17 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 #include <filesystem>
 
 #include "bench/report/report.hpp"
 
 namespace twinbench::apps {
 namespace {
-
-Exit complain(const std::string& message, Exit status) {
-  fmt::print(stderr, "twinbench: {}\n", bench::printable(message));
-  return status;
-}
 
 Exit run_guarded(const Command& command) {
   try {
@@ -33,6 +30,17 @@ Exit run_guarded(const Command& command) {
 }
 
 }  // namespace
+
+Exit complain(const std::string& message, Exit status) {
+  fmt::print(stderr, "twinbench: {}\n", bench::printable(message));
+  return status;
+}
+
+void flush_results() {
+  if (std::fflush(stdout) != 0) {
+    throw BadInput(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+  }
+}
 
 int run_command_line(CLI::App& app, std::span<const Command> commands, int argc, char** argv) {
   app.require_subcommand(0, 1);

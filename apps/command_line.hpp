@@ -28,6 +28,12 @@ struct Command {
   std::function<Exit()> run;
 };
 
+/// Prints an error, and returns `status`.
+Exit complain(const std::string& message, Exit status);
+
+/// Hands standard output on to whoever waits for it. Throws BadInput if it cannot be written.
+void flush_results();
+
 /// Parses, runs the chosen command, and turns an exception into a message and an exit status.
 int run_command_line(CLI::App& app, std::span<const Command> commands, int argc, char** argv);
 

@@ -83,10 +83,27 @@ TWINBENCH_JSON_FIELDS(Limit, metric, bound, value)
 TWINBENCH_JSON_FIELDS(Check, kind, reference, limits)
 TWINBENCH_JSON_FIELDS(Work, item, items, input_bytes, output_bytes)
 TWINBENCH_JSON_FIELDS(Clocks, lowest_mhz, highest_mhz, memory_mhz, throttling)
+TWINBENCH_JSON_FIELDS(Distribution, name, percentiles)
 TWINBENCH_JSON_FIELDS(PictureRef, caption, key)
-TWINBENCH_JSON_FIELDS(CaseResult, id, point, input, parameters, variant, kind, device, case_hash,
-                      input_hash, status, message, notes, check, metrics, step_metrics, work,
-                      device_seconds, end_to_end_seconds, step_seconds, stages, clocks, pictures)
+
+#define TWINBENCH_FOR_CASE_FIELDS(action)                                                         \
+  NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(                                                       \
+      action, id, point, input, parameters, variant, kind, device, case_hash, input_hash, status, \
+      message, notes, check, metrics, step_metrics, work, device_seconds, end_to_end_seconds,     \
+      step_seconds, stages, clocks, pictures))
+
+void to_json(Json& nlohmann_json_j, const CaseResult& nlohmann_json_t) {
+  TWINBENCH_FOR_CASE_FIELDS(NLOHMANN_JSON_TO)
+  if (!nlohmann_json_t.distributions.empty()) {
+    nlohmann_json_j["distributions"] = nlohmann_json_t.distributions;
+  }
+}
+
+void from_json(const Json& nlohmann_json_j, CaseResult& nlohmann_json_t) {
+  TWINBENCH_FOR_CASE_FIELDS(NLOHMANN_JSON_FROM)
+  nlohmann_json_j.value("distributions", Json::array()).get_to(nlohmann_json_t.distributions);
+}
+
 TWINBENCH_JSON_FIELDS(Target, title, variant, where, relative_to, figure, against, metric, bound,
                       value)
 TWINBENCH_JSON_FIELDS(ExperimentResult, name, title, description, algorithm, seed, swept, tradeoff,

@@ -54,6 +54,7 @@ struct CaseResult {
   Check check;
   Metrics metrics;
   std::vector<Metrics> step_metrics;  ///< For a sequence.
+  std::vector<Distribution> distributions;
 
   Work work;
   std::vector<double> device_seconds;

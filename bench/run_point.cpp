@@ -136,6 +136,7 @@ class PointRun {
     if (verdict.step_metrics.size() > 1) {
       one.result.step_metrics = verdict.step_metrics;
     }
+    one.result.distributions = one.trial->distributions();
     if (verdict.fault) {
       add_pictures(one);
       finish(one, Status::wrong, when + *verdict.fault);

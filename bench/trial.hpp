@@ -7,6 +7,7 @@
 
 #include "algorithms/common/buffer.hpp"
 #include "bench/check.hpp"
+#include "bench/distribution.hpp"
 
 namespace twinbench::bench {
 
@@ -66,6 +67,8 @@ class Trial {
   /// Compares the step's output, now in host memory, with the reference or the truth.
   [[nodiscard]] virtual Metrics assess(std::size_t step) const = 0;
 
+  /// How errors are spread over the items of the output last assessed. Reports plot them.
+  [[nodiscard]] virtual std::vector<Distribution> distributions() const { return {}; }
   /// Pictures of the output last assessed.
   [[nodiscard]] virtual std::vector<Picture> pictures() const { return {}; }
   /// What a reader must know about the figures, such as that only a sample was checked.

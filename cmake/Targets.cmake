@@ -16,7 +16,7 @@ function(twinbench_configure target)
   list(TRANSFORM warnings PREPEND -Xcompiler= OUTPUT_VARIABLE cuda_warnings)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
-    "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_warnings};${TWINBENCH_GENCODE};-lineinfo>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_warnings};${TWINBENCH_GENCODE};-lineinfo;--expt-relaxed-constexpr>")
 endfunction()
 
 # twinbench_library(name SOURCES ... CUDA_SOURCES ... NO_CUDA_SOURCES ... PUBLIC ... PRIVATE ...)

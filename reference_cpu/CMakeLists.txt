@@ -1,3 +1,3 @@
 twinbench_library(reference
-  SOURCES laplacian.cpp matching.cpp
-  PUBLIC twinbench::laplacian twinbench::matching)
+  SOURCES alignment.cpp laplacian.cpp matching.cpp
+  PUBLIC twinbench::alignment twinbench::laplacian twinbench::matching)

@@ -6,6 +6,15 @@
 #define TWINBENCH_HOST_DEVICE
 #endif
 
+// For loops over small arrays, which stay in registers only if every index is a constant.
+#ifdef __CUDA_ARCH__
+#define TWINBENCH_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define TWINBENCH_UNROLL
+#else
+#define TWINBENCH_UNROLL _Pragma("GCC unroll 16")
+#endif
+
 namespace twinbench {
 
 template <typename Integer>
@@ -13,7 +22,7 @@ TWINBENCH_HOST_DEVICE constexpr Integer divide_up(Integer value, Integer divisor
   return (value + divisor - 1) / divisor;
 }
 
-/// std::clamp, which device code cannot call.
+/// As std::clamp, but by value, so that device code can pass it a constant.
 template <typename Number>
 TWINBENCH_HOST_DEVICE constexpr Number clamp_to(Number value, Number low, Number high) {
   const Number raised = value < low ? low : value;

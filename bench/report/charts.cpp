@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "bench/json_file.hpp"
 #include "bench/report/figures.hpp"
@@ -131,6 +132,21 @@ void add_steps(Json& charts, PointCases point) {
   chart.add_to(charts, "Time of each step", point_label(point.front()));
 }
 
+void add_distributions(Json& charts, PointCases point) {
+  std::map<std::string, Chart> by_name;
+  for (const CaseResult& result : point) {
+    for (const auto& [name, percentiles] : result.distributions) {
+      Chart& chart = by_name.try_emplace(name, "distribution", "").first->second;
+      for (std::size_t percent = 0; percent < percentiles.size(); ++percent) {
+        chart.set(result, percent, percentiles[percent]);
+      }
+    }
+  }
+  for (const auto& [name, chart] : by_name) {
+    chart.add_to(charts, name, point_label(point.front()) + "; the share of items within it");
+  }
+}
+
 }  // namespace
 
 Json make_charts(const ExperimentResult& experiment, const Bandwidth& bandwidth) {
@@ -148,6 +164,7 @@ Json make_charts(const ExperimentResult& experiment, const Bandwidth& bandwidth)
     }
     add_tradeoff(charts, experiment, start.input);
     add_steps(charts, point);
+    add_distributions(charts, point);
   }
   return charts;
 }

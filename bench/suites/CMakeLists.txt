@@ -1,14 +1,18 @@
 twinbench_library(suites
   SOURCES
+    alignment/accuracy.cpp alignment/layouts.cpp alignment/peer_opencv.cpp alignment/scenes.cpp
+    alignment/suite.cpp alignment/workload.cpp
     hamming/suite.cpp
     laplacian/expected.cpp laplacian/frames.cpp laplacian/peer_npp.cpp laplacian/peer_opencv.cpp
     laplacian/suite.cpp laplacian/workload.cpp
     matching/peer_faiss.cpp matching/peer_opencv.cpp matching/photo_set.cpp matching/scoring.cpp
     matching/suite.cpp matching/workload.cpp
-  CUDA_SOURCES hamming/kernel.cu matching/int8_product.cpp matching/peer_cublaslt.cu
+  CUDA_SOURCES
+    alignment/peer_cufft.cu hamming/kernel.cu matching/int8_product.cpp matching/peer_cublaslt.cu
   PUBLIC twinbench::harness twinbench::io twinbench::reference twinbench::features
-  PRIVATE opencv_flann)
-foreach(name hamming laplacian matching)
+    twinbench::alignment_pictures
+  PRIVATE opencv_flann opencv_video)
+foreach(name alignment hamming laplacian matching)
   twinbench_embed(twinbench_suites ${name}_schema ${PROJECT_SOURCE_DIR}/experiments/schema/${name}.json)
 endforeach()
 

@@ -6,6 +6,7 @@ namespace twinbench::suites {
 
 std::unique_ptr<bench::Suite> make_matching();
 std::unique_ptr<bench::Suite> make_hamming();
+std::unique_ptr<bench::Suite> make_alignment();
 
 /// The suites that the twinbench command offers.
 inline bench::Suites all() {
@@ -13,6 +14,7 @@ inline bench::Suites all() {
   suites.push_back(make_laplacian());
   suites.push_back(make_matching());
   suites.push_back(make_hamming());
+  suites.push_back(make_alignment());
   return suites;
 }
 

@@ -133,9 +133,30 @@ function tradeoffChart({ labels, series, unit }) {
   };
 }
 
+function distributionChart({ series }) {
+  const datasets = Object.entries(series).map(([name, { values, peer }]) => ({
+    label: name, data: values.map((x, y) => ({ x, y })).filter(({ x, y }) => x > 0 && y > 0),
+    borderColor: styleOf(name).colour, backgroundColor: styleOf(name).colour, pointStyle: styleOf(name).marker,
+    showLine: true, pointRadius: 0, pointHitRadius: 6, borderWidth: 2, borderDash: peer ? [5, 4] : [], clip: false,
+  }));
+  const describe = ({ dataset, raw }) => `${dataset.label}: ${raw.y}% within ${rounded(raw.x)}`;
+  return {
+    type: "scatter",
+    data: { datasets },
+    options: {
+      scales: {
+        x: logAxis(datasets.flatMap(({ data }) => data.map(({ x }) => x)), ""),
+        y: { min: 0, max: 100, ticks: { callback: (value) => format(value, "%") } },
+      },
+      plugins: { legend, tooltip: { callbacks: { label: describe } } },
+    },
+  };
+}
+
+const chartsByType = { speedup: speedupChart, tradeoff: tradeoffChart, distribution: distributionChart };
 for (const canvas of document.querySelectorAll("canvas[data-chart]")) {
   const chart = JSON.parse(canvas.dataset.chart);
   // A legend of many variants needs room of its own.
   canvas.parentElement.style.height = `${240 + 12 * Object.keys(chart.series).length}px`;
-  new Chart(canvas, ({ speedup: speedupChart, tradeoff: tradeoffChart }[chart.type] ?? seriesChart)(chart));
+  new Chart(canvas, (chartsByType[chart.type] ?? seriesChart)(chart));
 }

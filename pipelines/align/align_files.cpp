@@ -1,0 +1,166 @@
+#include "pipelines/align/align_files.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "algorithms/alignment/pictures.hpp"
+#include "algorithms/common/parallel.hpp"
+#include "algorithms/common/stopwatch.hpp"
+#include "io/file.hpp"
+#include "io/photo_folder.hpp"
+#include "io/picture.hpp"
+
+namespace twinbench::pipelines {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Loaded {
+  cv::Mat original;
+  cv::Mat grey;
+};
+
+Loaded load(const fs::path& path) {
+  Loaded loaded{io::read_picture(path, cv::IMREAD_ANYDEPTH | cv::IMREAD_ANYCOLOR)};
+  try {
+    loaded.grey = alignment::to_grey(loaded.original);
+  } catch (const BadInput& error) {
+    throw BadInput(fmt::format("{}: {}", path.string(), error.what()));
+  }
+  return loaded;
+}
+
+std::vector<fs::path> pictures_in(const fs::path& folder) {
+  std::vector<fs::path> pictures;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (io::is_picture_name(entry) && !entry.path().filename().string().starts_with('.')) {
+      pictures.push_back(entry);
+    }
+  }
+  if (pictures.empty()) {
+    throw BadInput(fmt::format("{} holds no pictures", folder.string()));
+  }
+  std::ranges::sort(pictures, io::naturally_before);
+  return pictures;
+}
+
+fs::path output_for(const fs::path& asked, const fs::path& scene, std::size_t scenes) {
+  if (asked.empty() || (scenes == 1 && io::is_picture_name(asked))) {
+    return asked;
+  }
+  if (io::is_picture_name(asked)) {
+    throw BadInput(fmt::format("{} names one picture, but there are {} scenes; name a folder",
+                               asked.string(), scenes));
+  }
+  return asked / scene.filename().replace_extension(".png");
+}
+
+void write_picture(const fs::path& path, cv::Mat picture) {
+  const std::string extension = io::extension_of(path);
+  // OpenCV would clip 16 bits to 8 for these formats, which leaves the picture white.
+  if (picture.depth() == CV_16U && (extension.starts_with(".jp") || extension == ".bmp" ||
+                                    extension == ".webp" || extension == ".pbm")) {
+    cv::normalize(picture, picture, 0, 255, cv::NORM_MINMAX, CV_8U);
+  }
+  const std::vector<std::uint8_t> bytes = io::encode_picture(picture, extension);
+  if (path.has_parent_path()) {
+    io::make_folder(path.parent_path());
+  }
+  io::OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+template <typename Step>
+void unless_failed(SceneOutcome& outcome, const Step& step) {
+  try {
+    if (outcome.error.empty()) {
+      step();
+    }
+  } catch (const BadInput& error) {
+    outcome.error = error.what();
+  }
+}
+
+}  // namespace
+
+FileAligner::FileAligner(AlignOptions options) : options_(std::move(options)) {
+  alignment::validate(options_.parameters);
+  plan_tasks();
+  pattern_ = teach(alignment::view_of(load(options_.reference).grey), options_.parameters);
+}
+
+void FileAligner::plan_tasks() {
+  std::vector<fs::path> scenes;
+  for (const fs::path& given : options_.scenes) {
+    std::ranges::copy(fs::is_directory(given) ? pictures_in(given) : std::vector{given},
+                      std::back_inserter(scenes));
+  }
+  const auto identity = [](const fs::path& path) {
+    std::error_code unresolved;  // A pipe has no path, and cannot be written over.
+    return fs::weakly_canonical(fs::absolute(path), unresolved);
+  };
+  std::map<fs::path, std::string> uses{{identity(options_.reference), "the reference"}};
+  for (const fs::path& scene : scenes) {
+    uses.emplace(identity(scene), "a scene");
+  }
+  for (const fs::path& scene : scenes) {
+    const Task& task =
+        tasks_.emplace_back(Task{scene, output_for(options_.overlay, scene, scenes.size()),
+                                 output_for(options_.straightened, scene, scenes.size())});
+    for (const fs::path& output : {task.overlay, task.straightened}) {
+      if (output.empty()) {
+        continue;
+      }
+      if (const auto [use, fresh] = uses.emplace(identity(output), "another output"); !fresh) {
+        throw BadInput(fmt::format("writing {} would replace {}", output.string(), use->second));
+      }
+    }
+  }
+}
+
+void FileAligner::run(const std::function<void(const SceneOutcome&)>& report) const {
+  const alignment::Variant& variant =
+      select_variant(alignment::variants(), options_.variant, options_.device, alignment::choose);
+  const std::unique_ptr<alignment::Aligner> aligner = make_variant(variant, pattern_);
+  const OwnedStream stream(variant.device);
+
+  // Decoding and encoding take far longer than a search, so each core does that for one scene.
+  const auto batch = static_cast<std::size_t>(std::min(cv::getNumThreads(), 16));
+  for (std::size_t first = 0; first < tasks_.size(); first += batch) {
+    const std::span tasks =
+        std::span(tasks_).subspan(first, std::min(batch, tasks_.size() - first));
+    std::vector<Loaded> pictures(tasks.size());
+    std::vector<SceneOutcome> outcomes(tasks.size());
+    parallel_for_each(tasks.size(), [&](std::size_t index) {
+      outcomes[index].scene = tasks[index].scene;
+      unless_failed(outcomes[index], [&] { pictures[index] = load(tasks[index].scene); });
+    });
+    for (std::size_t index = 0; index < tasks.size(); ++index) {
+      unless_failed(outcomes[index], [&] {
+        const WallClock clock;
+        outcomes[index].result =
+            aligner->align(stream.view(), alignment::view_of(pictures[index].grey));
+        outcomes[index].seconds = clock.seconds();
+      });
+    }
+    parallel_for_each(tasks.size(), [&](std::size_t index) {
+      unless_failed(outcomes[index], [&] {
+        const alignment::Result& result = outcomes[index].result;
+        if (!tasks[index].overlay.empty()) {
+          write_picture(tasks[index].overlay, draw_result(alignment::view_of(pictures[index].grey),
+                                                          pattern_.parameters, result));
+        }
+        if (!tasks[index].straightened.empty() && result.found()) {
+          write_picture(tasks[index].straightened,
+                        straighten(pictures[index].original, result.instances.front().pose,
+                                   {pattern_.reference.width, pattern_.reference.height}));
+        }
+      });
+    });
+    std::ranges::for_each(outcomes, report);
+  }
+}
+
+}  // namespace twinbench::pipelines
