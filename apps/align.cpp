@@ -101,8 +101,8 @@ Command add_align(CLI::App& app) {
                      "Pixels that a patch may have moved, in x and in y");
   command.add_option("--max-angle", parameters.max_angle_deg, "Degrees either way")
       ->capture_default_str();
-  command.add_option("--min-score", parameters.min_score, "The least score of each patch, up to 1")
-      ->capture_default_str();
+  command.add_option("--min-score", parameters.min_score,
+                     "The least score of each patch, up to 1 (default: 0.65, or 0.7 with --all)");
   command
       .add_option("--max-residual", parameters.max_residual,
                   "Pixels by which a patch may disagree with the board's pose")

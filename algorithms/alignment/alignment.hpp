@@ -23,8 +23,8 @@ struct Parameters {
   std::optional<Rect> region;       ///< Where in the scene the patches' centres may lie.
   std::optional<double> max_shift;  ///< How far each may lie from its taught place, in x and in y.
   double max_angle_deg = 180;
-  double min_score = 0.65;  ///< For each patch.
-  double max_residual = 1;  ///< Pixels by which a patch may disagree with the board's pose.
+  std::optional<double> min_score;  ///< For each patch; see `least_score`.
+  double max_residual = 1;          ///< Pixels by which a patch may disagree with the board's pose.
   bool all_instances = false;
   /// Where the patches match no better than a look-alike could, the picture around them must match
   /// as well. Turn this off for a loose part, whose surroundings change.
@@ -32,6 +32,11 @@ struct Parameters {
   /// The published variants then stop where the original does, at whole pixels and without looking
   /// at the patches again. A mirrored board passes that, so it is for measurements only.
   bool as_published = false;
+
+  /// By default higher for all instances, whose surroundings cannot confirm a weak match.
+  [[nodiscard]] double least_score() const {
+    return min_score.value_or(all_instances ? 0.7 : 0.65);
+  }
 };
 
 /// Throws BadInput.

@@ -3,10 +3,12 @@
 #include "algorithms/alignment/patch_fit.hpp"
 
 /// One block takes one fit through all its levels, so a search waits for the GPU three times and
-/// not once a pass. Every thread solves the small system itself, which saves a barrier.
+/// not once a pass. Its first warp solves the small systems and the others sum over
+/// the samples; a thread that did both would run out of registers.
 namespace twinbench::alignment {
 
 inline constexpr int fit_threads = 512;
+inline constexpr int fit_workers = fit_threads - 32;
 
 /// PassSums as plain numbers, padded to three for each lane of a warp.
 inline constexpr int products_in_sums = term::count * (term::count + 1) / 2;
@@ -56,40 +58,77 @@ __device__ inline void scatter_totals(FlatSums& sums) {
   }
 }
 
-__device__ inline PassSums sum_in_block(const Pass& pass, const SampleBlock* blocks, int count) {
-  __shared__ std::array<FlatSums, fit_threads / 32> of_warps;
-  __shared__ FlatSums totals;
-  const auto thread = static_cast<int>(threadIdx.x);
-  const int samples = count * samples_in_block;
-  const int busy_warps = std::min(divide_up(samples, 32), fit_threads / 32);
-  if (thread / 32 < busy_warps) {
-    FlatSums sums{};
-    for (int sample = thread; sample < samples; sample += fit_threads) {
-      add_sample(pass, blocks[sample / samples_in_block], sample % samples_in_block, sums);
+/// What the first warp and the others share.
+struct Workshop {
+  alignas(Pass) std::array<int, sizeof(Pass) / sizeof(int)> pass;
+  int first_block;
+  int samples;  ///< 0 tells the workers to leave.
+  std::array<FlatSums, fit_workers / 32> of_warps;
+  alignas(16) FlatSums totals;
+};
+
+/// Unlike __syncthreads, this may be reached at different places in the code.
+__device__ inline void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
+
+__device__ inline void serve_passes(Workshop& workshop, const SampleBlock* all_blocks) {
+  const int worker = static_cast<int>(threadIdx.x) - 32;
+  for (meet(); workshop.samples > 0; meet()) {
+    const int samples = workshop.samples;
+    if (worker / 32 * 32 < samples) {
+      Pass pass;
+      memcpy(&pass, workshop.pass.data(), sizeof(Pass));
+      const SampleBlock* const blocks = all_blocks + workshop.first_block;
+      FlatSums sums{};
+      for (int sample = worker; sample < samples; sample += fit_workers) {
+        add_sample(pass, blocks[sample / samples_in_block], sample % samples_in_block, sums);
+      }
+      scatter_totals(sums);
+#pragma unroll
+      for (int index = 0; index < 3; ++index) {
+        workshop.of_warps[worker / 32][worker % 32 * 3 + index] = sums[index];
+      }
     }
-    scatter_totals(sums);
+    meet();
+  }
+}
+
+__device__ inline PassSums order_pass(Workshop& workshop, const Pass& pass, const Layer& layer) {
+  const int samples = layer.blocks * samples_in_block;
+  if (threadIdx.x == 0) {
+    memcpy(workshop.pass.data(), &pass, sizeof(Pass));
+    workshop.first_block = layer.first_block;
+    workshop.samples = samples;
+  }
+  meet();
+  meet();
+  std::array<float, 3> own{};
+#pragma unroll
+  for (int warp = 0; warp < fit_workers / 32; ++warp) {
 #pragma unroll
     for (int index = 0; index < 3; ++index) {
-      of_warps[thread / 32][thread % 32 * 3 + index] = sums[index];
+      own[index] += warp * 32 < samples ? workshop.of_warps[warp][threadIdx.x * 3 + index] : 0;
     }
   }
-  __syncthreads();
-  if (thread < std::ssize(totals)) {
-    float total = 0;
-    for (int warp = 0; warp < busy_warps; ++warp) {
-      total += of_warps[warp][thread];
-    }
-    totals[thread] = total;
+#pragma unroll
+  for (int index = 0; index < 3; ++index) {
+    workshop.totals[threadIdx.x * 3 + index] = own[index];
   }
-  __syncthreads();
-  PassSums sums{.confirmed = totals[products_in_sums],
-                .steepness = totals[products_in_sums + 1],
-                .seen = totals[products_in_sums + 2]};
+  __syncwarp();
+  PassSums sums{.confirmed = workshop.totals[products_in_sums],
+                .steepness = workshop.totals[products_in_sums + 1],
+                .seen = workshop.totals[products_in_sums + 2]};
 #pragma unroll
   for (int index = 0; index < products_in_sums; ++index) {
-    sums.products.values[index] = totals[index];
+    sums.products.values[index] = workshop.totals[index];
   }
   return sums;
+}
+
+__device__ inline void dismiss_workers(Workshop& workshop) {
+  if (threadIdx.x == 0) {
+    workshop.samples = 0;
+  }
+  meet();
 }
 
 }  // namespace twinbench::alignment

@@ -47,12 +47,10 @@ __global__ void find_edges(Picture picture, Edge* edges, int pitch) {
   }
 }
 
-/// A Tap as the dot-product instruction takes it: each word holds the weights of two angles.
-struct alignas(16) PackedTap {
-  int dx;
-  int dy;
-  std::array<char4, angles_in_group / 2> weights;
-};
+/// A Tap as the dot-product instruction takes it: dx, dy, and the weights of two angles in each of
+/// two words.
+using PackedTap = int4;
+static_assert(angles_in_group == 4);
 
 /// One patch's search.
 struct Sweep {
@@ -74,7 +72,7 @@ constexpr dim3 sweep_block(32, 8);
 
 __global__ void correlate(const __grid_constant__ Sweeps sweeps) {
   __shared__ std::array<int, sweep_block.x> best;
-  const Sweep& sweep = sweeps[blockIdx.z];
+  const Sweep sweep = sweeps[blockIdx.z];
   const int x = thread_place().x;
   const auto y = static_cast<int>(blockIdx.y);
   const bool inside = x < sweep.window.width && y < sweep.window.height;
@@ -82,7 +80,8 @@ __global__ void correlate(const __grid_constant__ Sweeps sweeps) {
     best[threadIdx.x] = 0;
   }
   __syncthreads();
-  const auto* const centre = reinterpret_cast<const short2*>(sweep.edges + (y * sweep.pitch + x));
+  const int pitch = sweep.pitch;
+  const auto* const centre = reinterpret_cast<const int*>(sweep.edges + (y * pitch + x));
   int rank = 0;
   for (auto group = static_cast<int>(threadIdx.y); inside && group < sweep.groups;
        group += static_cast<int>(blockDim.y)) {
@@ -90,13 +89,10 @@ __global__ void correlate(const __grid_constant__ Sweeps sweeps) {
     const int end = sweep.group_starts[group + 1];
 #pragma unroll 8
     for (int index = sweep.group_starts[group]; index < end; ++index) {
-      const PackedTap tap = sweep.taps[index];
-      const short2 edge = centre[tap.dy * sweep.pitch + tap.dx];
-#pragma unroll
-      for (int member = 0; member < angles_in_group; member += 2) {
-        sums[member] = __dp2a_lo(edge, tap.weights[member / 2], sums[member]);
-        sums[member + 1] = __dp2a_hi(edge, tap.weights[member / 2], sums[member + 1]);
-      }
+      const PackedTap tap = __ldg(sweep.taps + index);
+      const int edge = __ldg(centre + (tap.y * pitch + tap.x));
+      sums = {__dp2a_lo(edge, tap.z, sums[0]), __dp2a_hi(edge, tap.z, sums[1]),
+              __dp2a_lo(edge, tap.w, sums[2]), __dp2a_hi(edge, tap.w, sums[3])};
     }
 #pragma unroll
     for (int member = 0; member < angles_in_group; ++member) {
@@ -142,18 +138,24 @@ __global__ void collect_peaks(const __grid_constant__ Sweeps sweeps, Counts* cou
 __global__ void __launch_bounds__(fit_threads)
     refine_fits(const __grid_constant__ Pyramid scene, const PatchLayers* patches,
                 const SampleBlock* samples, Fit* fits) {
-  // Each read of host memory crosses the link, so the block reads its fit once.
+  __shared__ Workshop workshop;
+  if (threadIdx.x >= 32) {
+    serve_passes(workshop, samples);
+    return;
+  }
+  // Each read of host memory crosses the link, so the fit is read in one go.
   constexpr int words = sizeof(Fit) / sizeof(int);
+  static_assert(words <= 32);
   __shared__ std::array<int, words> staged;
   if (threadIdx.x < words) {
     staged[threadIdx.x] = reinterpret_cast<const int*>(fits + blockIdx.x)[threadIdx.x];
   }
-  __syncthreads();
+  __syncwarp();
   Fit fit;
   memcpy(&fit, staged.data(), sizeof(Fit));
-  refine(fit, patches[fit.patch], scene, [&](const Pass& pass, const Layer& layer) {
-    return sum_in_block(pass, samples + layer.first_block, layer.blocks);
-  });
+  refine(fit, patches[fit.patch], scene,
+         [&](const Pass& pass, const Layer& layer) { return order_pass(workshop, pass, layer); });
+  dismiss_workers(workshop);
   if (threadIdx.x == 0) {
     fits[blockIdx.x] = fit;
   }
@@ -170,11 +172,10 @@ DeviceProbe upload(const Probe& probe) {
   std::ranges::transform(probe.taps, taps.begin(), [](const Tap& tap) {
     const auto pack = [](Edge a, Edge b) {
       const auto byte = [](int value) { return static_cast<signed char>(value); };
-      return char4{byte(a.x), byte(a.y), byte(b.x), byte(b.y)};
+      return std::bit_cast<int>(std::array{byte(a.x), byte(a.y), byte(b.x), byte(b.y)});
     };
-    return PackedTap{tap.dx,
-                     tap.dy,
-                     {pack(tap.weights[0], tap.weights[1]), pack(tap.weights[2], tap.weights[3])}};
+    return PackedTap{tap.dx, tap.dy, pack(tap.weights[0], tap.weights[1]),
+                     pack(tap.weights[2], tap.weights[3])};
   });
   return {to_device<PackedTap>(taps), to_device<int>(probe.group_starts)};
 }

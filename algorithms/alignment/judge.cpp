@@ -134,7 +134,7 @@ class Jury {
     const Rect first = search_.parameters.patches.front();
     const bool overlaps = length(kept.patches[0].centre - other.patches[0].centre) <
                           std::hypot(first.width, first.height) / 2;
-    return (overlaps && other.score < (1 + search_.parameters.min_score) / 2) ||
+    return (overlaps && other.score < (1 + search_.parameters.least_score()) / 2) ||
            share_a_place(search_.model, kept.pose, other.pose);
   }
 

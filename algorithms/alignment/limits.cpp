@@ -32,7 +32,7 @@ void validate(const Parameters& parameters) {
   }
   require_within("the largest shift", parameters.max_shift.value_or(1), 1, longest_side);
   require_within("the largest angle", parameters.max_angle_deg, 1, 180);
-  require_within("the least score", parameters.min_score, 0.3, 1);
+  require_within("the least score", parameters.least_score(), 0.3, 1);
   require_within("the largest residual", parameters.max_residual, 0.01, 100);
 }
 

@@ -31,7 +31,7 @@ class PublishedAligner final : public Aligner {
       engine_->load({}, scene);
       return judge(search, search.fit_boards({&board.pose, 1}, {}), pattern_.symmetric);
     }
-    if (board.score < parameters.min_score) {
+    if (board.score < parameters.least_score()) {
       return {.verdict = Verdict::absent, .refused = board};
     }
     if (board.residual > parameters.max_residual) {

@@ -114,7 +114,7 @@ Fit Search::start(int patch, const Pose& pose, Start how) const {
           .level = level,
           .last_level = marked ? 0 : taught.layers.judged,
           .settling_passes = how == Start::close && marked ? 4 : 2,
-          .least_score = marked ? static_cast<float>(parameters.min_score) : 0,
+          .least_score = marked ? static_cast<float>(parameters.least_score()) : 0,
           .x = static_cast<float>(place.x),
           .y = static_cast<float>(place.y),
           .angle = static_cast<float>(pose.angle)};
@@ -217,7 +217,7 @@ std::vector<Instance> Search::fit_boards(std::span<const Pose> poses, std::span<
     return std::ranges::none_of(std::span(fits).subspan(board * model.marked, model.marked),
                                 &Fit::given_up);
   };
-  constexpr std::size_t few_boards = 4;
+  constexpr std::size_t few_boards = 24;
   if (poses.size() > few_boards) {
     engine.refine(stream, fits);
   }

@@ -45,7 +45,7 @@ Parameters lenient(Parameters parameters) {
     *parameters.max_shift *= 2;
   }
   parameters.max_angle_deg = std::min(2 * parameters.max_angle_deg, 180.0);
-  parameters.min_score *= 0.9;
+  parameters.min_score = 0.9 * parameters.least_score();
   parameters.max_residual *= 1.5;
   parameters.all_instances = false;
   return parameters;
@@ -137,7 +137,7 @@ class Teacher {
       }
     }
     mirror_images_ = mirror_.find_boards();
-    model_.beyond_doubt = std::max(best_likeness(), lenient_.min_score) + 0.15;
+    model_.beyond_doubt = std::max(best_likeness(), lenient_.least_score()) + 0.15;
 
     note_symmetry();
     if (pattern_.parameters.use_surroundings) {
@@ -239,7 +239,7 @@ class Teacher {
                                            highest(scores.mirror_images, separable));
     Surroundings surroundings{
         .patch = scores.area,
-        .least_score = std::max(pattern_.parameters.min_score,
+        .least_score = std::max(pattern_.parameters.least_score(),
                                 best_separable + std::min(0.1, (1 - best_separable) / 3)),
         .beyond_doubt = std::max({0.8, highest(scores.turns), highest(scores.repeats)}) + 0.05};
     for (std::size_t index = 0; index < mirror_images_.size(); ++index) {

@@ -103,7 +103,7 @@ class TunedAligner final : public Aligner {
 
   [[nodiscard]] bool has_every_patch() const {
     // Screening stops at a level where chance matches still score well.
-    const double convincing = (1 + 2 * pattern_.parameters.min_score) / 3;
+    const double convincing = (1 + 2 * pattern_.parameters.least_score()) / 3;
     std::vector<bool> seen(pattern_.model->marked);
     for (const Fit& fit : screened_) {
       seen[fit.patch] = seen[fit.patch] || fit.score >= convincing;
