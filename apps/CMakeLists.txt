@@ -4,9 +4,10 @@ twinbench_library(commands
   PUBLIC twinbench::harness CLI11::CLI11)
 
 twinbench_program(twinbench
-  SOURCES align.cpp laplacian.cpp main.cpp match.cpp
+  SOURCES align.cpp hough.cpp hough_output.cpp laplacian.cpp main.cpp match.cpp
   PRIVATE twinbench::commands twinbench::pipelines twinbench::suites)
 
 # Parsing options takes no time to run, but optimising the parser takes a long time to build.
 target_compile_options(twinbench_commands PRIVATE -O0)
 target_compile_options(twinbench PRIVATE -O0)
+set_source_files_properties(hough_output.cpp PROPERTIES COMPILE_OPTIONS -O2)

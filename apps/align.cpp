@@ -12,22 +12,16 @@ namespace {
 
 struct AlignArguments {
   pipelines::AlignOptions options;
-  std::string reference;
   std::vector<std::string> scenes;
   std::vector<std::string> patches;
   std::optional<std::string> region;
-  std::string overlay;
-  std::string straightened;
   bool patches_only = false;
   bool json = false;
 };
 
 pipelines::AlignOptions options_of(const AlignArguments& arguments) {
   pipelines::AlignOptions options = arguments.options;
-  options.reference = arguments.reference;
   options.scenes.assign(arguments.scenes.begin(), arguments.scenes.end());
-  options.overlay = arguments.overlay;
-  options.straightened = arguments.straightened;
   options.parameters.use_surroundings = !arguments.patches_only;
   for (const std::string& patch : arguments.patches) {
     options.parameters.patches.push_back(alignment::parse_rect(patch));
@@ -85,7 +79,8 @@ Command add_align(CLI::App& app) {
   const auto arguments = std::make_shared<AlignArguments>();
   alignment::Parameters& parameters = arguments->options.parameters;
   CLI::App& command = *app.add_subcommand("align", "Find how a board is turned and shifted");
-  command.add_option("REFERENCE", arguments->reference, "A picture of a correctly placed board")
+  add_path(command, "REFERENCE", arguments->options.reference,
+           "A picture of a correctly placed board")
       ->required();
   command.add_option("SCENE", arguments->scenes, "Pictures, or folders of them")->required();
   command.add_option("--patch", arguments->patches, "A patch of the reference; give one or more")
@@ -109,10 +104,10 @@ Command add_align(CLI::App& app) {
       ->capture_default_str();
   command.add_flag("--patches-only", arguments->patches_only,
                    "Ignore what lies around the patches, as for a loose part");
-  command.add_option("--overlay", arguments->overlay,
-                     "Draw the result: a picture's name, or a folder");
-  command.add_option("--straighten", arguments->straightened,
-                     "Write the board as it lies on the reference: a picture's name, or a folder");
+  add_path(command, "--overlay", arguments->options.overlay,
+           "Draw the result: a picture's name, or a folder");
+  add_path(command, "--straighten", arguments->options.straightened,
+           "Write the board as it lies on the reference: a picture's name, or a folder");
   add_variant_options(command, arguments->options.device, arguments->options.variant);
   return {&command, [arguments] { return run(*arguments); }};
 }

@@ -58,6 +58,14 @@ int run_command_line(CLI::App& app, std::span<const Command> commands, int argc,
   return static_cast<int>(run_guarded(*chosen));
 }
 
+CLI::Option* add_path(CLI::App& command, const std::string& name, std::filesystem::path& target,
+                      const std::string& help) {
+  return command
+      .add_option_function<std::string>(
+          name, [&target](const std::string& text) { target = text; }, help)
+      ->type_name("PATH");
+}
+
 void add_variant_options(CLI::App& command, std::optional<Device>& device, std::string& variant) {
   add_choice(command, "--device", device,
              {{"auto", std::nullopt}, {"cpu", Device::cpu}, {"gpu", Device::gpu}},

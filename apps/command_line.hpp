@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <optional>
@@ -54,6 +55,10 @@ CLI::Option* add_choice(
           name, [&target, values](const std::string& word) { target = values.at(word); }, help)
       ->transform(CLI::IsMember(words, CLI::ignore_case));
 }
+
+/// CLI11 would read a path through a stream, which stops at a space.
+CLI::Option* add_path(CLI::App& command, const std::string& name, std::filesystem::path& target,
+                      const std::string& help);
 
 /// --device and --variant.
 void add_variant_options(CLI::App& command, std::optional<Device>& device, std::string& variant);

@@ -18,5 +18,6 @@ inline std::vector<Command> add_harness_commands(CLI::App& app, const bench::Sui
 Command add_laplacian(CLI::App& app);
 Command add_match(CLI::App& app);
 Command add_align(CLI::App& app);
+Command add_hough(CLI::App& app);
 
 }  // namespace twinbench::apps

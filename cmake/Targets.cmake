@@ -42,3 +42,10 @@ function(twinbench_program name)
   set_target_properties(${name} PROPERTIES BUILD_RPATH "${TWINBENCH_PEER_FOLDERS}")
   twinbench_configure(${name})
 endfunction()
+
+# For sources whose plain loops the compiler is to vectorise. Without these it keeps square roots and
+# comparisons out of such loops.
+function(twinbench_vectorise)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS
+    "-fno-math-errno;-fno-trapping-math;-ffp-contract=fast")
+endfunction()

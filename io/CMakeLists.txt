@@ -3,7 +3,8 @@ twinbench_library(files SOURCES file.cpp PUBLIC twinbench::common)
 
 twinbench_library(io
   SOURCES
-    colmap_database.cpp exif.cpp feature_file.cpp frame_sink.cpp frame_source.cpp match_list.cpp
-    photo_folder.cpp picture.cpp raw_frames.cpp video_reader.cpp video_writer.cpp
+    colmap_database.cpp exif.cpp feature_file.cpp frame_sink.cpp frame_source.cpp gzip_input.cpp
+    hit_file.cpp match_list.cpp photo_folder.cpp picture.cpp raw_frames.cpp table.cpp trackml.cpp
+    video_reader.cpp video_writer.cpp
   PUBLIC twinbench::files opencv_core opencv_imgproc opencv_imgcodecs ${TWINBENCH_SQLITECPP} SQLite::SQLite3
   PRIVATE PkgConfig::exif PkgConfig::ffmpeg ZLIB::ZLIB)

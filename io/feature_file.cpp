@@ -1,40 +1,28 @@
 #include "io/feature_file.hpp"
 
 #include <fmt/core.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <memory>
 
 #include "algorithms/common/errors.hpp"
 #include "io/file.hpp"
+#include "io/gzip_input.hpp"
 
 namespace twinbench::io {
 namespace {
 
-/// zlib passes a file that is not compressed through as it is.
 std::string read_unzipped(const std::filesystem::path& path) {
   constexpr std::size_t most_gibibytes = 4;
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  if (!file) {
-    throw BadInput(std::strerror(errno));
-  }
+  GzipInput input(path);
   std::string content;
-  std::array<char, 1 << 16> block{};
-  for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
-    content.append(block.data(), count);
+  while (input.append_to(content, 1 << 18)) {
     if (content.size() > most_gibibytes << 30) {
-      throw BadInput(fmt::format("it is larger than the limit of {} GiB", most_gibibytes));
+      throw BadInput(
+          fmt::format("{} is larger than the limit of {} GiB", path.string(), most_gibibytes));
     }
-  }
-  int status = Z_OK;
-  gzerror(file.get(), &status);
-  if (status != Z_OK) {
-    throw BadInput("it is damaged or cut short");
   }
   return content;
 }
@@ -150,8 +138,8 @@ Features parse_visual_sfm(std::string_view bytes) {
 }  // namespace
 
 Features read_features(const std::filesystem::path& path) {
+  const std::string content = read_unzipped(path);
   try {
-    const std::string content = read_unzipped(path);
     return content.starts_with("SIFT") ? parse_visual_sfm(content)
                                        : parse_text(content, extension_of(path) != ".txt");
   } catch (const BadInput& error) {

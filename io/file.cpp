@@ -10,6 +10,7 @@
 #include <cctype>
 #include <cerrno>
 #include <cstring>
+#include <map>
 #include <random>
 #include <utility>
 
@@ -164,6 +165,27 @@ void write_file(const fs::path& path, std::string_view content) {
   OutputFile file(path);
   file.write(content);
   file.commit();
+}
+
+void require_separate(const std::vector<fs::path>& inputs, const std::vector<fs::path>& outputs) {
+  std::map<fs::path, const char*> uses;
+  const auto claim = [&](const fs::path& path, const char* use) -> const char* {
+    std::error_code unresolved;
+    const fs::path identity = fs::weakly_canonical(fs::absolute(path, unresolved), unresolved);
+    if (path.empty() || path == "-" || unresolved || fs::is_other(identity, unresolved)) {
+      return nullptr;  // Pipes and devices lose nothing.
+    }
+    const auto [earlier, fresh] = uses.emplace(identity, use);
+    return fresh ? nullptr : earlier->second;
+  };
+  for (const fs::path& input : inputs) {
+    claim(input, "an input");
+  }
+  for (const fs::path& output : outputs) {
+    if (const char* const earlier = claim(output, "another output")) {
+      throw BadInput(fmt::format("writing {} would replace {}", output.string(), earlier));
+    }
+  }
 }
 
 void make_folder(const fs::path& path) {

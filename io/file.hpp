@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace twinbench::io {
 
@@ -69,6 +70,10 @@ class OutputFile {
 };
 
 void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Throws BadInput if an output would replace an input or another output. Empty paths do not count.
+void require_separate(const std::vector<std::filesystem::path>& inputs,
+                      const std::vector<std::filesystem::path>& outputs);
 
 /// With its parents. Throws BadInput.
 void make_folder(const std::filesystem::path& path);

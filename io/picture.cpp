@@ -69,4 +69,22 @@ std::vector<std::uint8_t> encode_picture(const cv::Mat& picture, const std::stri
                              picture.cols, picture.rows, picture.channels(), extension, cause));
 }
 
+void write_picture(const std::filesystem::path& path, const cv::Mat& picture) {
+  const std::string extension = extension_of(path);
+  cv::Mat narrowed;
+  // OpenCV would clip 16 bits to 8 for these formats, which leaves the picture white.
+  if (picture.depth() == CV_16U && (extension.starts_with(".jp") || extension == ".bmp" ||
+                                    extension == ".webp" || extension == ".pbm")) {
+    cv::normalize(picture, narrowed, 0, 255, cv::NORM_MINMAX, CV_8U);
+  }
+  const std::vector<std::uint8_t> bytes =
+      encode_picture(narrowed.empty() ? picture : narrowed, extension);
+  if (path.has_parent_path()) {
+    make_folder(path.parent_path());
+  }
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
 }  // namespace twinbench::io

@@ -16,4 +16,7 @@ cv::Mat read_picture(const std::filesystem::path& path, int mode);
 /// Grey or BGR, in the format of `extension`. Throws BadInput if the format cannot hold it.
 std::vector<std::uint8_t> encode_picture(const cv::Mat& picture, const std::string& extension);
 
+/// In the format of its extension, making its folder if need be.
+void write_picture(const std::filesystem::path& path, const cv::Mat& picture);
+
 }  // namespace twinbench::io

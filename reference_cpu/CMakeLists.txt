@@ -1,3 +1,3 @@
 twinbench_library(reference
-  SOURCES alignment.cpp laplacian.cpp matching.cpp
-  PUBLIC twinbench::alignment twinbench::laplacian twinbench::matching)
+  SOURCES alignment.cpp hough.cpp laplacian.cpp matching.cpp
+  PUBLIC twinbench::alignment twinbench::hough twinbench::laplacian twinbench::matching)

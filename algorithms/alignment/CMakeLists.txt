@@ -5,10 +5,7 @@ twinbench_library(alignment
   CUDA_SOURCES gpu_published.cu gpu_tuned.cu
   PUBLIC twinbench::common
   PRIVATE opencv_core PkgConfig::highway)
-
-# Without these the compiler keeps square roots and comparisons out of vector loops.
-set_source_files_properties(cpu_kernels.cpp PROPERTIES COMPILE_OPTIONS
-  "-fno-math-errno;-fno-trapping-math;-ffp-contract=fast")
+twinbench_vectorise(cpu_kernels.cpp)
 
 twinbench_library(alignment_pictures
   SOURCES pictures.cpp

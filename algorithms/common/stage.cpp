@@ -5,17 +5,21 @@
 
 namespace twinbench {
 
+void add_stage(std::vector<StageTime>& stages, std::string_view name, double seconds) {
+  auto stage = std::ranges::find(stages, name, &StageTime::name);
+  if (stage == stages.end()) {
+    stage = stages.insert(stage, {std::string(name)});
+  }
+  stage->seconds += seconds;
+}
+
 std::vector<StageTime> StageTimer::collect() {
   std::vector<StageTime> totals;
   const std::size_t count = std::exchange(used_, 0);
   for (std::size_t index = 0; index < count; ++index) {
-    const Span& span = spans_[index];
-    auto total = std::ranges::find(totals, span.name, &StageTime::name);
-    if (total == totals.end()) {
-      total = totals.insert(total, {span.name, 0});
-    }
-    total->seconds += span.watch.seconds();
+    add_stage(totals, spans_[index].name, spans_[index].watch.seconds());
   }
+
   return totals;
 }
 

@@ -24,6 +24,9 @@ struct StageTime {
   double seconds = 0;
 };
 
+/// Adds to the stage of that name, or else appends one.
+void add_stage(std::vector<StageTime>& stages, std::string_view name, double seconds);
+
 /// Collects the time of every stage that runs on a Stream which points to it.
 class StageTimer {
  public:

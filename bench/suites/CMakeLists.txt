@@ -3,16 +3,19 @@ twinbench_library(suites
     alignment/accuracy.cpp alignment/layouts.cpp alignment/peer_opencv.cpp alignment/scenes.cpp
     alignment/suite.cpp alignment/workload.cpp
     hamming/suite.cpp
+    hough/histogram_suite.cpp hough/inputs.cpp hough/peer_opencv.cpp hough/simulation.cpp
+    hough/tracking_suite.cpp
     laplacian/expected.cpp laplacian/frames.cpp laplacian/peer_npp.cpp laplacian/peer_opencv.cpp
     laplacian/suite.cpp laplacian/workload.cpp
     matching/peer_faiss.cpp matching/peer_opencv.cpp matching/photo_set.cpp matching/scoring.cpp
     matching/suite.cpp matching/workload.cpp
   CUDA_SOURCES
-    alignment/peer_cufft.cu hamming/kernel.cu matching/int8_product.cpp matching/peer_cublaslt.cu
+    alignment/peer_cufft.cu hamming/kernel.cu hough/peer_cub.cu
+    matching/int8_product.cpp matching/peer_cublaslt.cu
   PUBLIC twinbench::harness twinbench::io twinbench::reference twinbench::features
-    twinbench::alignment_pictures
+    twinbench::alignment_pictures twinbench::hough_pictures
   PRIVATE opencv_flann opencv_video)
-foreach(name alignment hamming laplacian matching)
+foreach(name alignment hamming hough laplacian matching tracking)
   twinbench_embed(twinbench_suites ${name}_schema ${PROJECT_SOURCE_DIR}/experiments/schema/${name}.json)
 endforeach()
 

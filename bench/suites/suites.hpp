@@ -7,6 +7,8 @@ namespace twinbench::suites {
 std::unique_ptr<bench::Suite> make_matching();
 std::unique_ptr<bench::Suite> make_hamming();
 std::unique_ptr<bench::Suite> make_alignment();
+std::unique_ptr<bench::Suite> make_hough();
+std::unique_ptr<bench::Suite> make_tracking();
 
 /// The suites that the twinbench command offers.
 inline bench::Suites all() {
@@ -15,6 +17,8 @@ inline bench::Suites all() {
   suites.push_back(make_matching());
   suites.push_back(make_hamming());
   suites.push_back(make_alignment());
+  suites.push_back(make_hough());
+  suites.push_back(make_tracking());
   return suites;
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 #include "algorithms/alignment/pictures.hpp"
 #include "algorithms/common/parallel.hpp"
 #include "algorithms/common/stopwatch.hpp"
@@ -56,22 +54,6 @@ fs::path output_for(const fs::path& asked, const fs::path& scene, std::size_t sc
   return asked / scene.filename().replace_extension(".png");
 }
 
-void write_picture(const fs::path& path, cv::Mat picture) {
-  const std::string extension = io::extension_of(path);
-  // OpenCV would clip 16 bits to 8 for these formats, which leaves the picture white.
-  if (picture.depth() == CV_16U && (extension.starts_with(".jp") || extension == ".bmp" ||
-                                    extension == ".webp" || extension == ".pbm")) {
-    cv::normalize(picture, picture, 0, 255, cv::NORM_MINMAX, CV_8U);
-  }
-  const std::vector<std::uint8_t> bytes = io::encode_picture(picture, extension);
-  if (path.has_parent_path()) {
-    io::make_folder(path.parent_path());
-  }
-  io::OutputFile file(path);
-  file.write(bytes);
-  file.commit();
-}
-
 template <typename Step>
 void unless_failed(SceneOutcome& outcome, const Step& step) {
   try {
@@ -97,27 +79,14 @@ void FileAligner::plan_tasks() {
     std::ranges::copy(fs::is_directory(given) ? pictures_in(given) : std::vector{given},
                       std::back_inserter(scenes));
   }
-  const auto identity = [](const fs::path& path) {
-    std::error_code unresolved;  // A pipe has no path, and cannot be written over.
-    return fs::weakly_canonical(fs::absolute(path), unresolved);
-  };
-  std::map<fs::path, std::string> uses{{identity(options_.reference), "the reference"}};
+  std::vector<fs::path> outputs;
   for (const fs::path& scene : scenes) {
-    uses.emplace(identity(scene), "a scene");
+    tasks_.push_back({scene, output_for(options_.overlay, scene, scenes.size()),
+                      output_for(options_.straightened, scene, scenes.size())});
+    outputs.insert(outputs.end(), {tasks_.back().overlay, tasks_.back().straightened});
   }
-  for (const fs::path& scene : scenes) {
-    const Task& task =
-        tasks_.emplace_back(Task{scene, output_for(options_.overlay, scene, scenes.size()),
-                                 output_for(options_.straightened, scene, scenes.size())});
-    for (const fs::path& output : {task.overlay, task.straightened}) {
-      if (output.empty()) {
-        continue;
-      }
-      if (const auto [use, fresh] = uses.emplace(identity(output), "another output"); !fresh) {
-        throw BadInput(fmt::format("writing {} would replace {}", output.string(), use->second));
-      }
-    }
-  }
+  scenes.push_back(options_.reference);
+  io::require_separate(scenes, outputs);
 }
 
 void FileAligner::run(const std::function<void(const SceneOutcome&)>& report) const {
@@ -149,13 +118,14 @@ void FileAligner::run(const std::function<void(const SceneOutcome&)>& report) co
       unless_failed(outcomes[index], [&] {
         const alignment::Result& result = outcomes[index].result;
         if (!tasks[index].overlay.empty()) {
-          write_picture(tasks[index].overlay, draw_result(alignment::view_of(pictures[index].grey),
-                                                          pattern_.parameters, result));
+          io::write_picture(
+              tasks[index].overlay,
+              draw_result(alignment::view_of(pictures[index].grey), pattern_.parameters, result));
         }
         if (!tasks[index].straightened.empty() && result.found()) {
-          write_picture(tasks[index].straightened,
-                        straighten(pictures[index].original, result.instances.front().pose,
-                                   {pattern_.reference.width, pattern_.reference.height}));
+          io::write_picture(tasks[index].straightened,
+                            straighten(pictures[index].original, result.instances.front().pose,
+                                       {pattern_.reference.width, pattern_.reference.height}));
         }
       });
     });

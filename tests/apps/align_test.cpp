@@ -108,8 +108,8 @@ TEST_F(AlignCommand, BadUsageNamesItsCauseAndLosesNothing) {
            {"scene.png --patch 1,2,3,40", "width"},
            {"scene.png --min-score nan", "least score"},
            {"absent.png", "absent.png"},
-           {"scene.png --overlay ./scene.png", "would replace a scene"},
-           {"scene.png --straighten .", "would replace a scene"},
+           {"scene.png --overlay ./scene.png", "would replace an input"},
+           {"scene.png --straighten .", "would replace an input"},
            {"scene.png board.png --overlay one.png", "name a folder"},
            {"scene.png > /dev/full", "standard output"},
            {"scene.png --variant cpu --all", "one instance"}}) {
