@@ -16,6 +16,8 @@ constexpr std::uint64_t text_mark = std::uint64_t{1} << 63;
 
 /// A whole number stands for itself, and any other name for a hash with the top bit set.
 std::uint64_t key_of(std::string_view name) {
+  // pandas writes 7 as 7.0 once a column has held a gap.
+  name.remove_suffix(name.ends_with(".0") ? 2 : 0);
   std::uint64_t number = 0;
   const char* const start = std::to_address(name.begin());
   const auto [end, error] = std::from_chars(start, start + name.size(), number);

@@ -207,6 +207,7 @@ void Table::Row::read(Record record) {
                                         [](const auto& one) { return !one.empty(); });
   };
   if (used(fields_) > std::ssize(table_.names_) ||
+      (fields_.size() == 1 && table_.names_.size() > 1) ||
       (table_.separator_ == ' ' && fields_.size() != table_.names_.size())) {
     throw BadInput(fmt::format("{}, line {}: it has {} fields, but the header has {}",
                                table_.name(), line_, fields_.size(), table_.names_.size()));

@@ -7,6 +7,9 @@ twinbench_library(alignment
   PRIVATE opencv_core PkgConfig::highway)
 twinbench_vectorise(cpu_kernels.cpp)
 
+# A fit waits on one warp's divisions and sines, and each step corrects the last one's rounding.
+set_source_files_properties(gpu_tuned.cu PROPERTIES COMPILE_OPTIONS --use_fast_math)
+
 twinbench_library(alignment_pictures
   SOURCES pictures.cpp
   PUBLIC twinbench::alignment opencv_core

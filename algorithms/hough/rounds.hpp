@@ -30,7 +30,8 @@ struct EventWork {
   /// most other tracks are out of its way.
   [[nodiscard]] constexpr bool is_anchor(int hit, int round) const {
     const float least = round < 5 ? 0.93F - 0.22F * static_cast<float>(round) : 0;
-    return hits.distance[hit] > least && (states[hit].claimed >= 0 || round == rounds - 2);
+    return tuning.hits >= tuning.min_hits && hits.distance[hit] > least &&
+           (states[hit].claimed >= 0 || round == rounds - 2);
   }
 
   template <typename Team>

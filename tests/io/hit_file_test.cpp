@@ -39,7 +39,8 @@ TEST(HitFile, NamesTheLineAndTheCause) {
   EXPECT_THAT(reading("x,y\n1,2\n\n3,NaN\n"), refuses("hits.csv, line 4", "y is 'NaN'"));
   EXPECT_THAT(reading("x,y\n1 cm,2\n"), refuses("line 2", "x is '1 cm'"));
   EXPECT_THAT(reading("x,y\n1,1e39\n"), refuses("line 2", "finite"));
-  EXPECT_THAT(reading("x,y\n1\n"), refuses("line 2", "y is ''"));
+  EXPECT_THAT(reading("x,y\n1,\n"), refuses("line 2", "y is ''"));
+  EXPECT_THAT(reading("event,x,y\nTotal\n"), refuses("line 2", "1 fields"));
   EXPECT_THAT(reading("x,y\n1,5,2,5\n"), refuses("line 2", "4 fields"));
   EXPECT_THAT(reading("x;y\n1.5;1,234\n"), refuses("line 2", "decimal"));
   EXPECT_THAT(reading("x,y,note\n1,2,\"open\n3,4,\n"), refuses("line 2", "quote"));
