@@ -65,7 +65,8 @@ struct Warp {
         best = std::max(best, sum * vote_bins - bin++);
       }
     }
-    best += cooperative_groups::exclusive_scan(tile(), sum) * vote_bins + vote_bins - 1 - lane() * own;
+    const int before = cooperative_groups::exclusive_scan(tile(), sum);
+    best += before * vote_bins + vote_bins - 1 - lane() * own;
     best = cooperative_groups::reduce(tile(), best, cooperative_groups::greater<int>());
     return {vote_bins - 1 - best % vote_bins, best / vote_bins};
   }
