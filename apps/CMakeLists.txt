@@ -4,7 +4,7 @@ twinbench_library(commands
   PUBLIC twinbench::harness CLI11::CLI11)
 
 twinbench_program(twinbench
-  SOURCES align.cpp hough.cpp hough_output.cpp laplacian.cpp main.cpp match.cpp
+  SOURCES align.cpp convcache.cpp hough.cpp hough_output.cpp laplacian.cpp main.cpp match.cpp
   PRIVATE twinbench::commands twinbench::pipelines twinbench::suites)
 
 # Parsing options takes no time to run, but optimising the parser takes a long time to build.

@@ -19,5 +19,6 @@ Command add_laplacian(CLI::App& app);
 Command add_match(CLI::App& app);
 Command add_align(CLI::App& app);
 Command add_hough(CLI::App& app);
+Command add_convcache(CLI::App& app);
 
 }  // namespace twinbench::apps

@@ -14,5 +14,6 @@ int main(int argc, char** argv) {
   commands.push_back(apps::add_match(app));
   commands.push_back(apps::add_align(app));
   commands.push_back(apps::add_hough(app));
+  commands.push_back(apps::add_convcache(app));
   return apps::run_command_line(app, commands, argc, argv);
 }

@@ -81,6 +81,7 @@ void add_input(Experiment& experiment, const Json& file, const Json& input,
   }
   start.job.parameters = file.at("parameters");
   start.job.seed = experiment.header.seed;
+  start.job.folder = folder;
   if (file.contains("verify_sample")) {
     start.job.sample = file.at("verify_sample").get<std::size_t>();
   }

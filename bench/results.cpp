@@ -61,7 +61,7 @@ TWINBENCH_JSON_NAMES(Kind, "reference", "cpu", "gpu", "peer")
 TWINBENCH_JSON_NAMES(Bound, "at_most", "at_least")
 TWINBENCH_JSON_NAMES(CheckKind, "identical", "tolerance", "quality")
 TWINBENCH_JSON_NAMES(Figure, "microseconds_per_item", "speedup", "share_of_copy", "share_of_link",
-                     "metric")
+                     "metric", "end_to_end_microseconds_per_item")
 
 // JSON has no NaN or infinity; the library writes both as null.
 void to_json(Json& json, const Metrics& metrics) {

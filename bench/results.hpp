@@ -71,6 +71,7 @@ enum class Figure : std::uint8_t {
   share_of_copy,
   share_of_link,
   metric,
+  end_to_end_microseconds_per_item,
 };
 
 /// A figure that a variant is meant to reach. It is reported, and does not fail a run.

@@ -3,34 +3,18 @@
 #include <fmt/chrono.h>
 
 #include <algorithm>
-#include <csignal>
 #include <ctime>
 #include <map>
 
 #include "bench/bandwidth.hpp"
 #include "bench/embedded.hpp"
+#include "bench/interruption.hpp"
 #include "bench/json_file.hpp"
 #include "bench/machine.hpp"
 #include "bench/worker_process.hpp"
 
 namespace twinbench::bench {
 namespace {
-
-volatile std::sig_atomic_t stop_requested = 0;
-
-/// While it lives, the signal sets `stop_requested` instead of ending the process.
-class StopOn {
- public:
-  explicit StopOn(int signal)
-      : signal_(signal), previous_(std::signal(signal, [](int) { stop_requested = 1; })) {}
-  ~StopOn() { std::signal(signal_, previous_); }
-  StopOn(const StopOn&) = delete;
-  StopOn& operator=(const StopOn&) = delete;
-
- private:
-  int signal_;
-  void (*previous_)(int);
-};
 
 class Supervisor {
  public:
@@ -49,10 +33,8 @@ class Supervisor {
   }
 
   Results run() {
-    stop_requested = 0;
-    const StopOn interrupt(SIGINT);
-    const StopOn terminate(SIGTERM);
-    while (stop_requested == 0 && finished_.size() < planned_.size()) {
+    const Interruption interruption;
+    while (!Interruption::requested() && finished_.size() < planned_.size()) {
       supervise_one_worker();
     }
     return collect();
@@ -99,7 +81,7 @@ class Supervisor {
     blamed_.clear();
     WorkerProcess worker([this](const WorkerProcess::Send& send) { work(send); });
     const std::string cause = listen(worker);
-    if (stop_requested != 0) {
+    if (Interruption::requested()) {
       return;
     }
     for (const std::string& id : blamed_) {
@@ -120,7 +102,7 @@ class Supervisor {
   std::string listen(WorkerProcess& worker) {
     WallClock silence;
     std::string line;
-    while (stop_requested == 0) {
+    while (!Interruption::requested()) {
       const WorkerProcess::Event event = worker.receive(line);
       if (event == WorkerProcess::Event::ended) {
         return worker.cause_of_death();

@@ -29,7 +29,8 @@ struct VariantSpec {
 
 /// One input with one value for every parameter.
 struct Job {
-  std::filesystem::path path;  ///< A file or folder; empty for a generator.
+  std::filesystem::path path;    ///< A file or folder; empty for a generator.
+  std::filesystem::path folder;  ///< The experiment file's, for paths among the parameters.
   std::string generator;
   Json parameters;  ///< Valid by the suite's schema, with its defaults filled in.
   std::uint64_t seed = 0;

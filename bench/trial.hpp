@@ -39,6 +39,10 @@ class Trial {
   [[nodiscard]] virtual Work work() const = 0;
   [[nodiscard]] virtual std::size_t steps() const { return 1; }
 
+  /// In a long sequence, only a sample of steps need be checked. The others are still run in their
+  /// turn, and `assess` may give figures for them that no limit applies to.
+  [[nodiscard]] virtual bool checks(std::size_t /*step*/) const { return true; }
+
   /// Forgets the state that steps hand on to each other. Not timed.
   virtual void reset(Stream /*stream*/) {}
   virtual void upload(Stream /*stream*/, std::size_t /*step*/) {}

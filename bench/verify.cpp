@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstring>
+#include <ranges>
 #include <thread>
 
 #include "bench/gpu_probes.hpp"
@@ -75,6 +77,10 @@ class Verifier {
 
   Verdict run() {
     verdict_.step_metrics.resize(trial_.steps());
+    if (std::ranges::none_of(std::views::iota(std::size_t{0}, trial_.steps()),
+                             [&](std::size_t step) { return trial_.checks(step); })) {
+      verdict_.fault = "none of its steps is checked";
+    }
     for (const Pass& pass : passes) {
       if (!verdict_.fault && (on_gpu_ || !pass.end_to_end)) {
         run_pass(pass);
@@ -87,12 +93,14 @@ class Verifier {
   void run_pass(const Pass& pass) {
     trial_.reset(stream_);
     for (std::size_t step = 0; step < trial_.steps(); ++step) {
+      if (!trial_.checks(step)) {
+        run_unchecked(step, pass);
+        continue;
+      }
       poison(trial_.downloads(), pass.poison);
       std::optional<std::string> fault =
           pass.end_to_end ? run_end_to_end(step, pass.poison) : run_watched(step, pass.poison);
-      const Metrics metrics = trial_.assess(step);
-      keep_worst(check_, verdict_.metrics, metrics);
-      keep_worst(check_, verdict_.step_metrics[step], metrics);
+      const Metrics metrics = assess(step);
       if (!fault) {
         fault = judge(check_, metrics);
       }
@@ -102,6 +110,24 @@ class Verifier {
         return;
       }
     }
+  }
+
+  Metrics assess(std::size_t step) {
+    Metrics metrics = trial_.assess(step);
+    keep_worst(check_, verdict_.metrics, metrics);
+    keep_worst(check_, verdict_.step_metrics[step], metrics);
+    return metrics;
+  }
+
+  void run_unchecked(std::size_t step, const Pass& pass) {
+    if (pass.end_to_end) {
+      trial_.run_end_to_end(stream_, step);
+    } else {
+      trial_.upload(stream_, step);
+      trial_.run(stream_, step);
+    }
+    owner_.synchronize();
+    assess(step);
   }
 
   std::optional<std::string> run_watched(std::size_t step, std::uint8_t poison_byte) {

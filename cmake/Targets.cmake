@@ -39,7 +39,7 @@ function(twinbench_program name)
   add_executable(${name} ${given_SOURCES} "$<$<BOOL:${TWINBENCH_HAS_CUDA}>:${given_CUDA_SOURCES}>")
   target_link_libraries(${name} PRIVATE ${given_PRIVATE})
   target_link_options(${name} PRIVATE $<HOST_LINK:LINKER:--as-needed>)
-  set_target_properties(${name} PROPERTIES BUILD_RPATH "${TWINBENCH_PEER_FOLDERS}")
+  set_target_properties(${name} PROPERTIES BUILD_RPATH "$ORIGIN;${TWINBENCH_PEER_FOLDERS}")
   twinbench_configure(${name})
 endfunction()
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 #include "algorithms/common/errors.hpp"
 #include "algorithms/common/host_device.hpp"
@@ -111,8 +112,8 @@ std::optional<HitBatch> HitFile::next() {
     }
     // The last event may go on in the next block.
     const std::uint64_t last = pending_.back().event;
-    const auto before = std::find_if(pending_.rbegin(), pending_.rend(),
-                                     [&](const Parsed& row) { return row.event != last; });
+    const auto before = std::ranges::find_if(std::views::reverse(pending_),
+                                             [&](const Parsed& row) { return row.event != last; });
     if (before != pending_.rend()) {
       return take(pending_.rend() - before);
     }

@@ -35,6 +35,13 @@ bool is_picture_name(const std::filesystem::path& path) {
   return extensions.contains(extension_of(path));
 }
 
+void require_picture_name(const std::filesystem::path& path) {
+  if (!is_picture_name(path)) {
+    throw BadInput(
+        fmt::format("{} is not a picture's name, such as one ending in .png", path.string()));
+  }
+}
+
 cv::Mat read_picture(const std::filesystem::path& path, int mode) {
   constexpr std::size_t most_bytes = std::size_t{2000} << 20;
   std::string bytes = read_file(path, most_bytes);

@@ -10,6 +10,9 @@ namespace twinbench::io {
 
 bool is_picture_name(const std::filesystem::path& path);
 
+/// Throws BadInput if it is not.
+void require_picture_name(const std::filesystem::path& path);
+
 /// As cv::imread, but an unreadable or truncated file throws BadInput, which names it.
 cv::Mat read_picture(const std::filesystem::path& path, int mode);
 

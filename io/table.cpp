@@ -194,7 +194,10 @@ std::span<const Table::Record> Table::next_block() {
 /// With both, one of them would separate thousands, and 1,234 could be misread.
 void Table::note_decimal_mark(char mark, const Row& row, int column) const {
   char known = decimal_mark_.load(std::memory_order_relaxed);
-  if (known != mark && !decimal_mark_.compare_exchange_strong(known = 0, mark) && known != mark) {
+  if (known == 0 && decimal_mark_.compare_exchange_strong(known, mark)) {
+    return;
+  }
+  if (known != mark) {
     row.refuse(column, "in a file with both decimal points and decimal commas");
   }
 }

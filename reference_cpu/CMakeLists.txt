@@ -1,3 +1,4 @@
 twinbench_library(reference
-  SOURCES alignment.cpp hough.cpp laplacian.cpp matching.cpp
-  PUBLIC twinbench::alignment twinbench::hough twinbench::laplacian twinbench::matching)
+  SOURCES alignment.cpp convcache.cpp hough.cpp laplacian.cpp matching.cpp
+  PUBLIC twinbench::alignment twinbench::convcache twinbench::hough twinbench::laplacian
+    twinbench::matching)

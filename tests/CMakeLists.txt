@@ -11,15 +11,16 @@ twinbench_program(twinbench_tests
   SOURCES
     algorithms/alignment_test.cpp algorithms/common_test.cpp algorithms/features_test.cpp
     algorithms/hough_test.cpp algorithms/laplacian_test.cpp algorithms/matching_test.cpp
-    algorithms/tracks_test.cpp
+    algorithms/convcache_test.cpp algorithms/tracks_test.cpp
     apps/align_test.cpp apps/commands_test.cpp apps/hough_test.cpp apps/laplacian_test.cpp
-    apps/match_test.cpp
+    apps/convcache_test.cpp apps/match_test.cpp
     bench/experiment_test.cpp bench/report_test.cpp bench/run_test.cpp
-    io/feature_file_test.cpp io/file_test.cpp io/hit_file_test.cpp
+    io/feature_file_test.cpp io/file_test.cpp io/hit_file_test.cpp io/onnx_test.cpp
     reference_cpu/alignment_test.cpp reference_cpu/hough_test.cpp reference_cpu/laplacian_test.cpp
-    reference_cpu/matching_test.cpp
+    reference_cpu/convcache_test.cpp reference_cpu/matching_test.cpp
     support/main.cpp support/support.cpp
-  PRIVATE twinbench::suites GTest::gmock PkgConfig::highway ${TWINBENCH_RAPIDCHECK})
+  PRIVATE twinbench::suites GTest::gmock PkgConfig::highway ${TWINBENCH_RAPIDCHECK} opencv_dnn
+    twinbench_onnx)
 add_dependencies(twinbench_tests planted twinbench)
 
 # The work is in the libraries; optimising the tests themselves would only lengthen the build.

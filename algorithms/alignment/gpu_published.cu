@@ -99,11 +99,11 @@ __device__ CircleSums sum_over_block(CircleSums sums) {
   __shared__ std::array<std::array<double, 3>, 32> of_warps;
   const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
   sums = cg::reduce(warp, sums, [](const auto& a, const auto& b) { return join(a, b); });
-  if (warp.thread_rank() == 0) {
-    of_warps[warp.meta_group_rank()] = {sums.means, sums.squares, sums.products};
+  if (threadIdx.x % 32 == 0) {
+    of_warps[threadIdx.x / 32] = {sums.means, sums.squares, sums.products};
   }
   __syncthreads();
-  for (unsigned other = 1; threadIdx.x == 0 && other < warp.meta_group_size(); ++other) {
+  for (unsigned other = 1; threadIdx.x == 0 && other < blockDim.x / 32; ++other) {
     sums = join(sums, {of_warps[other][0], of_warps[other][1], of_warps[other][2]});
   }
   __syncthreads();

@@ -53,6 +53,23 @@ Evidence evidence_of(const Search& search, const Fit& fit) {
   return evidence;
 }
 
+std::vector<Instance> best_first_and_once(const Parameters& parameters,
+                                          std::vector<Instance> boards) {
+  std::ranges::stable_sort(boards, std::greater(), [&](const Instance& board) {
+    return std::pair(board.residual <= parameters.max_residual, board.score);
+  });
+  std::vector<Instance> distinct;
+  for (Instance& board : boards) {
+    if (std::ranges::none_of(distinct, [&](const Instance& kept) {
+          return length(kept.patches[0].centre - board.patches[0].centre) < 2 &&
+                 distance_between(parameters, kept.pose, board.pose) < 2;
+        })) {
+      distinct.push_back(std::move(board));
+    }
+  }
+  return distinct;
+}
+
 /// Board poses, of which none is close to an earlier one.
 class Proposals {
  public:
@@ -240,19 +257,7 @@ std::vector<Instance> Search::fit_boards(std::span<const Pose> poses, std::span<
       }
     }
   }
-  std::ranges::stable_sort(boards, std::greater(), [&](const Instance& board) {
-    return std::pair(board.residual <= parameters.max_residual, board.score);
-  });
-  std::vector<Instance> distinct;
-  for (Instance& board : boards) {
-    if (std::ranges::none_of(distinct, [&](const Instance& kept) {
-          return length(kept.patches[0].centre - board.patches[0].centre) < 2 &&
-                 distance_between(parameters, kept.pose, board.pose) < 2;
-        })) {
-      distinct.push_back(std::move(board));
-    }
-  }
-  return distinct;
+  return best_first_and_once(parameters, std::move(boards));
 }
 
 std::vector<Fit> Search::fit_area(int area, std::span<const Pose> poses, Start how) const {

@@ -30,7 +30,7 @@ Picture copy_of(Picture picture, bool mirrored, std::vector<std::uint8_t>& pixel
     const std::span row(picture.row(y), picture.width);
     const auto target = pixels.begin() + static_cast<std::ptrdiff_t>(y) * picture.width;
     if (mirrored) {
-      std::reverse_copy(row.begin(), row.end(), target);
+      std::ranges::reverse_copy(row, target);
     } else {
       std::ranges::copy(row, target);
     }

@@ -1,5 +1,5 @@
 twinbench_library(common
-  SOURCES buffer.cpp events.cpp frame_format.cpp stage.cpp
+  SOURCES buffer.cpp events.cpp frame_format.cpp network.cpp stage.cpp
   CUDA_SOURCES gpu_cuda.cpp
   NO_CUDA_SOURCES gpu_absent.cpp
   PUBLIC fmt::fmt PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})

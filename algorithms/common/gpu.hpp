@@ -22,6 +22,7 @@ struct Properties {
   std::size_t memory_bytes = 0;
   std::size_t l2_bytes = 0;
   int multiprocessors = 0;
+  std::size_t shared_bytes = 0;  ///< The most that a block may ask for.
 };
 
 /// Empty if a GPU can be used. The first call starts CUDA.

@@ -50,7 +50,8 @@ Properties properties() {
           .pci_bus_id = bus.data(),
           .memory_bytes = found.totalGlobalMem,
           .l2_bytes = static_cast<std::size_t>(found.l2CacheSize),
-          .multiprocessors = found.multiProcessorCount};
+          .multiprocessors = found.multiProcessorCount,
+          .shared_bytes = found.sharedMemPerBlockOptin};
 }
 
 std::size_t free_memory() {

@@ -31,27 +31,27 @@ TWINBENCH_HOST_DEVICE inline std::array<Number, Size> solve_least_squares(
   std::array<Number, Size> inverse{};
   // L D Lt, which needs no square root. `products` becomes L D.
   TWINBENCH_UNROLL
-  for (int column = 0; column < Size; ++column) {
-    const Number whole = products(column, column);
+  for (int unknown = 0; unknown < Size; ++unknown) {
+    const Number whole = products(unknown, unknown);
     TWINBENCH_UNROLL
-    for (int earlier = 0; earlier < column; ++earlier) {
-      const Number factor = products(column, earlier) * inverse[earlier];
+    for (int earlier = 0; earlier < unknown; ++earlier) {
+      const Number factor = products(unknown, earlier) * inverse[earlier];
       TWINBENCH_UNROLL
-      for (int row = column; row < Size; ++row) {
-        products(row, column) -= factor * products(row, earlier);
+      for (int row = unknown; row < Size; ++row) {
+        products(row, unknown) -= factor * products(row, earlier);
       }
     }
-    const Number pivot = products(column, column);
-    inverse[column] = pivot > negligible * whole ? 1 / pivot : 0;
+    const Number pivot = products(unknown, unknown);
+    inverse[unknown] = pivot > negligible * whole ? 1 / pivot : 0;
   }
   TWINBENCH_UNROLL
-  for (int column = last - 1; column >= 0; --column) {
-    Number value = products(last, column);
+  for (int unknown = last - 1; unknown >= 0; --unknown) {
+    Number value = products(last, unknown);
     TWINBENCH_UNROLL
-    for (int row = column + 1; row < last; ++row) {
-      value -= products(row, column) * solution[row];
+    for (int row = unknown + 1; row < last; ++row) {
+      value -= products(row, unknown) * solution[row];
     }
-    solution[column] = value * inverse[column];
+    solution[unknown] = value * inverse[unknown];
   }
   solution[last] = products(last, last);
   return solution;

@@ -95,12 +95,7 @@ template <typename Cell>
 class TunedHistogrammer final : public Histogrammer {
  public:
   TunedHistogrammer(const Binning& binning, int hits) : binning_(binning), voters_(binning, hits) {
-    int device = 0;
-    int shared_bytes = 0;
-    check_cuda(cudaGetDevice(&device), "asking for the GPU");
-    check_cuda(
-        cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
-        "asking for the GPU's shared memory");
+    const auto shared_bytes = static_cast<int>(gpu::properties().shared_bytes);
     check_cuda(cudaFuncSetAttribute(vote_in_tiles<Cell>,
                                     cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
                "reserving shared memory");

@@ -21,8 +21,6 @@ constexpr int tile_targets = key_window;
 constexpr int tile_alignment = 1024;
 static_assert(step_targets == image_alignment);
 
-__device__ bool has_wgmma = compiled_with_wgmma;
-
 struct alignas(tile_alignment) Tile {
   array<uint4, std::size_t{tile_targets} * descriptor_chunks> chunks;
   array<int, tile_targets> key_offsets;
@@ -195,11 +193,8 @@ class HopperExact final : public ExactMatcher {
 }  // namespace
 
 std::unique_ptr<Matcher> make_gpu_exact(const Parameters& parameters, Images training) {
-  // Only the code that the driver picked knows what it was compiled for.
-  bool hopper = false;
-  check_cuda(cudaMemcpyFromSymbol(&hopper, has_wgmma, sizeof hopper), "asking for wgmma");
-  return hopper ? std::make_unique<HopperExact>(parameters)
-                : make_gpu_exact_portable(parameters, training);
+  return has_wgmma() ? std::make_unique<HopperExact>(parameters)
+                     : make_gpu_exact_portable(parameters, training);
 }
 
 }  // namespace twinbench::matching

@@ -3,21 +3,10 @@
 #include <cstdint>
 #include <cuda/std/array>
 
+#include "algorithms/common/hopper.cuh"
+
 /// Hopper's matrix instruction for a group of four warps. Elsewhere these functions do nothing.
 namespace twinbench::matching {
-
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-inline constexpr bool compiled_with_wgmma = true;
-#else
-inline constexpr bool compiled_with_wgmma = false;
-#endif
-
-/// Makes this thread's writes to shared memory visible to the tensor cores. A barrier must follow.
-__device__ inline void publish_to_tensor_cores() {
-#ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-#endif
-}
 
 /// Where chunk `index` of a 128-byte row must lie in a tile that starts at a multiple of 1024
 /// bytes.

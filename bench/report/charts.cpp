@@ -132,6 +132,28 @@ void add_steps(Json& charts, PointCases point) {
   chart.add_to(charts, "Time of each step", point_label(point.front()));
 }
 
+/// Those that were measured at every step.
+void add_step_metrics(Json& charts, PointCases point) {
+  std::map<std::string, Chart> by_name;
+  for (const CaseResult& result : point) {
+    for (const Metric& metric :
+         result.step_metrics.empty() ? Metrics() : result.step_metrics.front()) {
+      if (std::ranges::any_of(result.step_metrics, [&](const Metrics& step) {
+            return std::isnan(value_of(step, metric.name));
+          })) {
+        continue;
+      }
+      Chart& chart = by_name.try_emplace(metric.name, "steps", "").first->second;
+      for (std::size_t step = 0; step < result.step_metrics.size(); ++step) {
+        chart.set(result, step, value_of(result.step_metrics[step], metric.name));
+      }
+    }
+  }
+  for (const auto& [name, chart] : by_name) {
+    chart.add_to(charts, name + " at each step", point_label(point.front()));
+  }
+}
+
 void add_distributions(Json& charts, PointCases point) {
   std::map<std::string, Chart> by_name;
   for (const CaseResult& result : point) {
@@ -164,6 +186,7 @@ Json make_charts(const ExperimentResult& experiment, const Bandwidth& bandwidth)
     }
     add_tradeoff(charts, experiment, start.input);
     add_steps(charts, point);
+    add_step_metrics(charts, point);
     add_distributions(charts, point);
   }
   return charts;

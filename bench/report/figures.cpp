@@ -74,6 +74,8 @@ double pick(const Target& target, const CaseResult& result, PointCases point,
   switch (target.figure) {
     case Figure::microseconds_per_item:
       return 1e6 * figures.device.middle;
+    case Figure::end_to_end_microseconds_per_item:
+      return 1e6 * figures.end_to_end.middle;
     case Figure::speedup:
       return target.against.empty() || !was_timed(result)
                  ? figures.peer.ratio.middle

@@ -63,8 +63,9 @@ Json target_view(const Target& target, const ExperimentResult& experiment,
     if (target.figure == Figure::metric) {
       return format_number(value);
     }
-    return target.figure == Figure::microseconds_per_item ? format_time(value / 1e6)
-                                                          : format_share(value);
+    const bool is_share =
+        target.figure == Figure::share_of_copy || target.figure == Figure::share_of_link;
+    return is_share ? format_share(value) : format_time(value / 1e6);
   };
   const double measured = measure_target(target, experiment, bandwidth);
   const char* const verdict = within(measured, target.bound, target.value) ? "met" : "missed";

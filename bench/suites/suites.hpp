@@ -9,6 +9,7 @@ std::unique_ptr<bench::Suite> make_hamming();
 std::unique_ptr<bench::Suite> make_alignment();
 std::unique_ptr<bench::Suite> make_hough();
 std::unique_ptr<bench::Suite> make_tracking();
+std::unique_ptr<bench::Suite> make_convcache();
 
 /// The suites that the twinbench command offers.
 inline bench::Suites all() {
@@ -19,6 +20,7 @@ inline bench::Suites all() {
   suites.push_back(make_alignment());
   suites.push_back(make_hough());
   suites.push_back(make_tracking());
+  suites.push_back(make_convcache());
   return suites;
 }
 

@@ -38,9 +38,8 @@ HitBatch only_event(const HitBatch& batch, std::size_t event) {
 void check_outputs(const HoughOptions& options) {
   const HistogramOptions histogram = options.histogram.value_or(HistogramOptions());
   for (const fs::path& picture : {options.drawing, histogram.picture}) {
-    if (!picture.empty() && !io::is_picture_name(picture)) {
-      throw BadInput(
-          fmt::format("{} is not a picture's name, such as one ending in .png", picture.string()));
+    if (!picture.empty()) {
+      io::require_picture_name(picture);
     }
   }
   io::require_separate(

@@ -52,8 +52,10 @@ INSTANTIATE_TEST_SUITE_P(All, FinderVariant, ::testing::ValuesIn(names_of(finder
                          name_from_parameter);
 
 TEST_P(FinderVariant, FindsThePublishedSample) {
+  // NOLINTBEGIN(modernize-use-std-numbers): a hit happens to lie near pi
   const Tracks found = find({.x = {-3.89038, -8.42652, -13.4702, -18.8446, -24.3888, -29.8641},
                              .y = {-3.14085, -5.38459, -6.59945, -6.69932, -5.49439, -2.8527}});
+  // NOLINTEND(modernize-use-std-numbers)
   ASSERT_EQ(found.tracks.size(), 1);
   EXPECT_NEAR(found.tracks[0].centre()[0], -16.49, 0.02);
   EXPECT_NEAR(found.tracks[0].centre()[1], 16.46, 0.02);

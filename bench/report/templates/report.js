@@ -17,7 +17,8 @@ function styleOf(variant) {
   return { colour: cssValue(`--colour-${index % 8}`), marker: markers[(index + (index >> 3)) % 4] };
 }
 
-const rounded = (value) => Number(value.toPrecision(3)).toLocaleString("en", { maximumSignificantDigits: 3 });
+const rounded = (value) =>
+  value.toLocaleString("en", { maximumSignificantDigits: 3, notation: value && Math.abs(value) < 1e-4 ? "scientific" : "standard" });
 function format(value, unit) {
   if (unit !== "seconds") return rounded(value) + (unit === "×" ? "×" : unit.startsWith("%") ? "%" : "");
   const [scale, name] = [[1e9, "ns"], [1e6, "µs"], [1e3, "ms"]].find(([s]) => value * s < 999.5) ?? [1, "s"];

@@ -15,6 +15,7 @@
 
 #include "algorithms/common/buffer.hpp"
 #include "algorithms/common/cuda_check.hpp"
+#include "algorithms/common/cuda_graph.hpp"
 #include "algorithms/common/shared_library.hpp"
 #include "algorithms/common/stage.hpp"
 #include "algorithms/laplacian/factories.hpp"
@@ -58,30 +59,24 @@ class Npp final : public laplacian::Filter {
   }
 
  private:
-  using Graph = std::unique_ptr<CUgraphExec_st, cudaError_t (*)(cudaGraphExec_t)>;
-
   void filter(Stream stream, const std::uint8_t* input, void* output, int frames) override {
     run_stage(stream, "filter", [&] {
       if (frames == 1) {
         queue_frame(stream, input, output, 0);
         return;
       }
-      auto graph = graphs_.find({input, output, frames});
-      if (graph == graphs_.end()) {
-        graph = graphs_.emplace(std::tuple(input, output, frames), capture(input, output, frames))
-                    .first;
-      }
-      check_cuda(cudaGraphLaunch(graph->second.get(), stream.handle), "launching NPP's graph");
+      graphs_
+          .try_emplace({input, output, frames},
+                       [&](Stream trunk) { queue_in_branches(trunk, input, output, frames); })
+          .first->second.launch(stream);
     });
   }
 
-  Graph capture(const std::uint8_t* input, void* output, int frames) {
+  void queue_in_branches(Stream trunk, const std::uint8_t* input, void* output, int frames) {
     // Two branches are enough, but only if they get different hardware queues.
     const std::array branches{OwnedStream(Device::gpu), OwnedStream(Device::gpu),
                               OwnedStream(Device::gpu), OwnedStream(Device::gpu)};
-    const Stream trunk = branches[0].view();
     Fence fence;
-    check_cuda(cudaStreamBeginCapture(trunk.handle, cudaStreamCaptureModeRelaxed), "capturing NPP");
     fence.signal(trunk);
     for (const OwnedStream& branch : branches) {
       fence.block(branch.view());
@@ -93,13 +88,6 @@ class Npp final : public laplacian::Filter {
       fence.signal(branch.view());
       fence.block(trunk);
     }
-    cudaGraph_t captured = nullptr;
-    check_cuda(cudaStreamEndCapture(trunk.handle, &captured), "capturing NPP");
-    cudaGraphExec_t ready = nullptr;
-    const cudaError_t status = cudaGraphInstantiate(&ready, captured, 0);
-    cudaGraphDestroy(captured);
-    check_cuda(status, "preparing NPP's graph");
-    return {ready, cudaGraphExecDestroy};
   }
 
   void queue_frame(Stream stream, const std::uint8_t* input, void* output, int frame) {
@@ -134,7 +122,7 @@ class Npp final : public laplacian::Filter {
   Buffer<float> float_kernel_;
   Buffer<Npp32s> integer_kernel_;
   int divisor_ = 1;
-  std::map<std::tuple<const void*, void*, int>, Graph> graphs_;
+  std::map<std::tuple<const void*, void*, int>, CudaGraph> graphs_;
 };
 
 }  // namespace

@@ -1,0 +1,12 @@
+twinbench_library(convcache
+  SOURCES
+    audit.cpp changes.cpp convcache.cpp cpu_kernels.cpp cpu_tuned.cpp fuse.cpp host_runner.cpp
+    published.cpp
+  CUDA_SOURCES gpu_audit.cu gpu_chain.cu gpu_published.cu gpu_tensor_cores.cu gpu_tuned.cu
+  PUBLIC twinbench::common
+  PRIVATE opencv_core PkgConfig::highway)
+
+twinbench_library(convcache_pictures
+  SOURCES pictures.cpp
+  PUBLIC twinbench::convcache opencv_core
+  PRIVATE opencv_imgproc)

@@ -1,0 +1,118 @@
+#include "io/capture.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <opencv2/core/utils/logger.hpp>
+#include <opencv2/imgproc.hpp>
+#include <opencv2/videoio.hpp>
+#include <regex>
+
+#include "algorithms/common/errors.hpp"
+#include "algorithms/common/frame_format.hpp"
+#include "io/file.hpp"
+
+namespace twinbench::io {
+namespace {
+
+class RawCapture final : public Capture {
+ public:
+  explicit RawCapture(const std::filesystem::path& path) : file_(path) {
+    std::array<std::int32_t, 4> header{};
+    if (file_.read({reinterpret_cast<std::uint8_t*>(header.data()), sizeof header}) !=
+        sizeof header) {
+      throw BadInput(fmt::format("{} is too short for a header", file_.name()));
+    }
+    const auto [frames, height, width, channels] = header;
+    const double bytes = sizeof header + 1.0 * frames * height * width * channels;
+    const std::optional<std::uint64_t> size = file_.size();
+    if (std::min({frames, height, width}) < 1 ||
+        (channels != 1 && channels != 3 && channels != 4) ||
+        (size && static_cast<double>(*size) != bytes)) {
+      throw BadInput(fmt::format(
+          "{}: its header ({} frames of {}x{}, {} channels) does not fit the file of {} bytes",
+          file_.name(), frames, width, height, channels, size.value_or(0)));
+    }
+    validate_size(width, height);
+    frames_ = frames;
+    frame_.create(height, width, CV_8UC(channels));
+  }
+
+  cv::Mat read() override {
+    if (read_ == frames_) {
+      return {};
+    }
+    const std::span bytes(frame_.data, frame_.total() * frame_.channels());
+    if (file_.read(bytes) != bytes.size()) {
+      throw BadInput(fmt::format("{} ends in frame {} of {}", file_.name(), read_ + 1, frames_));
+    }
+    ++read_;
+    cv::Mat bgr;
+    cv::cvtColor(frame_, bgr, frame_.channels() == 1 ? cv::COLOR_GRAY2BGR : cv::COLOR_RGBA2BGR);
+    return bgr;
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> frame_count() const override { return frames_; }
+
+ private:
+  InputFile file_;
+  std::uint64_t frames_ = 0;
+  std::uint64_t read_ = 0;
+  cv::Mat frame_;
+};
+
+class OpenCvCapture final : public Capture {
+ public:
+  explicit OpenCvCapture(const std::string& source) {
+    // Or each back end that is tried would print why it failed.
+    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    std::smatch camera;
+    if (source.size() < 20 && !std::filesystem::is_regular_file(source) &&
+        std::regex_match(source, camera, std::regex(R"((?:/dev/video)?(\d{1,2}))"))) {
+      if (!capture_.open(std::stoi(camera[1]))) {
+        throw Missing(fmt::format("the camera {} cannot be opened", source));
+      }
+      return;
+    }
+    if (source.find('%') == std::string::npos) {
+      const InputFile readable(source);  // Says why not.
+    }
+    // An absolute path cannot be taken for a URL or a GStreamer pipeline.
+    if (!capture_.open(std::filesystem::absolute(source))) {
+      throw BadInput(fmt::format("{} is not a video that OpenCV can read", source));
+    }
+  }
+
+  cv::Mat read() override {
+    cv::Mat frame;
+    capture_.read(frame);
+    // A sequence of pictures comes as it was saved.
+    if (frame.depth() == CV_16U) {
+      frame.convertTo(frame, CV_8U, 1.0 / 257);
+    }
+    if (!frame.empty() && frame.channels() != 3) {
+      cv::cvtColor(frame, frame, frame.channels() == 1 ? cv::COLOR_GRAY2BGR : cv::COLOR_BGRA2BGR);
+    }
+    return frame;
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> frame_count() const override {
+    const double count = capture_.get(cv::CAP_PROP_FRAME_COUNT);
+    return count >= 1 && count < 1e12 ? std::optional(static_cast<std::uint64_t>(count))
+                                      : std::nullopt;
+  }
+
+ private:
+  cv::VideoCapture capture_;
+};
+
+}  // namespace
+
+std::unique_ptr<Capture> open_capture(const std::string& source) {
+  if (extension_of(source) == ".bin") {
+    return std::make_unique<RawCapture>(source);
+  }
+  return std::make_unique<OpenCvCapture>(source);
+}
+
+}  // namespace twinbench::io

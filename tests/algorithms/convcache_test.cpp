@@ -1,0 +1,373 @@
+#include "reference_cpu/convcache.hpp"
+
+#include <hwy/targets.h>
+
+#include <numeric>
+
+#include "algorithms/convcache/audit.hpp"
+#include "algorithms/convcache/factories.hpp"
+#include "algorithms/convcache/fuse.hpp"
+#include "tests/support/networks.hpp"
+#include "tests/support/property.hpp"
+#include "tests/support/support.hpp"
+
+namespace twinbench::testing {
+namespace {
+
+using namespace convcache;
+using Frame = std::vector<std::uint8_t>;
+using Values = std::vector<double>;
+
+Frame any_frame(Shape shape, std::uint64_t seed) {
+  Frame frame(shape.size());
+  Random(seed).fill(frame);
+  return frame;
+}
+
+/// Changes one value, or a run of them.
+void disturb(Frame& frame, Random& random) {
+  const std::size_t first = random.below(frame.size());
+  random.fill(std::span(frame).subspan(
+      first, std::min<std::size_t>(random.below(2) * 40 + 1, frame.size() - first)));
+}
+
+class Session {
+ public:
+  Session(const Variant& variant, const Network& network, Precision precision)
+      : network_(network),
+        precision_(precision),
+        device_(variant.device),
+        stream_(device_),
+        runner_(variant, network, precision) {}
+
+  void run(const Frame& frame, float threshold = 0) {
+    runner_.push(stream_.view(), frame.data(), threshold, nullptr);
+    stream_.synchronize();
+  }
+
+  /// All of them, one after another.
+  Values outputs() {
+    Values all;
+    for (int output = 0; output < std::ssize(network_.outputs); ++output) {
+      precision_ == Precision::fp64 ? append<double>(output, all) : append<float>(output, all);
+    }
+    return all;
+  }
+
+  Runner& runner() { return runner_.runner(); }
+  double share() { return runner().activity(stream_.view()).share(); }
+
+ private:
+  template <typename T>
+  void append(int output, Values& all) {
+    std::vector<T> values(network_.shape_of(network_.outputs[output].tensor).size());
+    const Buffer<T> exported(memory_of(device_), values.size());
+    runner().export_output(stream_.view(), output, exported.data());
+    copy(stream_.view(), source_region<T>(values), exported.region());
+    stream_.synchronize();
+    all.insert(all.end(), values.begin(), values.end());
+  }
+
+  const Network& network_;
+  Precision precision_;
+  Device device_;
+  OwnedStream stream_;
+  HostRunner runner_;
+};
+
+Values expected_for(const Network& network, const Frame& frame) {
+  Values all;
+  for (const Values& output : reference::evaluate(network, frame.data())) {
+    all.insert(all.end(), output.begin(), output.end());
+  }
+  return all;
+}
+
+/// The worst error over a few frames that differ little.
+double worst_error(const Variant& variant, const Network& network, Precision precision,
+                   int frames = 3) {
+  Session session(variant, network, precision);
+  Frame frame = any_frame(network.input, 1);
+  Random random(2);
+  double worst = 0;
+  for (int count = 0; count < frames; ++count, disturb(frame, random)) {
+    session.run(frame);
+    const double error = error_between(session.outputs(), expected_for(network, frame));
+    worst = error <= worst ? worst : (std::isnan(error) ? HUGE_VAL : error);
+  }
+  return worst;
+}
+
+double tolerance_of(Precision precision) {
+  return std::array{1e-12, 1e-5, 5e-3}[static_cast<int>(precision)];
+}
+
+Window any_window(int length, bool slides) {
+  Window window{any_in(1, 6), slides ? 1 : any_in(1, 4), slides ? 1 : any_in(1, 3), any_in(0, 3),
+                any_in(0, 3)};
+  window.after += std::max(window.extent() - length, 0);
+  return window;
+}
+
+Network any_chain() {
+  const bool narrow = any_in(0, 2) == 0;
+  NetworkMaker maker({any_in(1, 5), any_in(1, 45), any_in(1, 70)});
+  for (int layers = any_in(1, 4); layers > 0; --layers) {
+    const Shape shape = maker.network.shape_of(maker.network.last());
+    const int groups = narrow ? 1 : std::gcd(shape.channels, std::max(any_in(-6, 9), 1));
+    const int channels = groups * any_in(1, narrow ? 7 : 20 / groups + 2);
+    const std::array activations{Activation(), Activation{.slopes = maker.values(channels)},
+                                 Activation{.low = -0.5, .high = 2}, Activation{.sigmoid = true}};
+    maker.convolve(maker.network.last(), channels, any_window(shape.height, narrow),
+                   any_window(shape.width, narrow), activations[any_in(0, 4)], groups);
+  }
+  return maker.finish();
+}
+
+/// Branches, every operation, and three outputs.
+Network every_kind_of_layer() {
+  NetworkMaker maker({3, 75, 101});
+  Network& network = maker.network;
+  const int stem = network.add_activation(
+      network.add_elementwise(maker.convolve(0, 24, padded(3, 2), padded(3, 2)), maker.values(24),
+                              maker.values(24)),
+      Activation::relu());
+  const int depthwise =
+      maker.convolve(stem, 24, padded(3, 1, 2), padded(5), {.slopes = maker.values(24)}, 24);
+  const int sum = network.add_activation(
+      network.add({.operation = Operation::add, .inputs = {stem, depthwise}}),
+      {.low = 0, .high = 6});
+  const int largest = network.add({.operation = Operation::max_pool,
+                                   .inputs = {sum},
+                                   .shape = {24, 19, 26},
+                                   .down = padded(3, 2),
+                                   .across = padded(3, 2)});
+  const int mean = network.add({.operation = Operation::average_pool,
+                                .inputs = {maker.convolve(sum, 5, {}, {})},
+                                .shape = {5, 19, 26},
+                                .down = {2, 2},
+                                .across = {2, 2, 1, 1},
+                                .counts_padding = true});
+  Layer resize{.operation = Operation::resize,
+               .inputs = {network.add({.operation = Operation::concat, .inputs = {mean, largest}})},
+               .shape = {29, 37, 26}};
+  for (int place = 0; place < 37; ++place) {
+    resize.rows.push_back({place / 2, (place + 1) / 2, place % 2 * 0.5});
+    resize.columns.push_back({place, place, 0});
+  }
+  const int map = maker.convolve(network.add(resize), 2, padded(3), padded(3));
+  network.add_output(map);
+
+  Layer transpose{.operation = Operation::gather, .inputs = {map}, .shape = {37 * 26, 2}};
+  for (int index = 0; index < 2 * 37 * 26; ++index) {
+    transpose.sources.push_back(index % 2 * 37 * 26 + index / 2);
+  }
+  network.add_output(network.add({.operation = Operation::softmax,
+                                  .inputs = {network.add(transpose)},
+                                  .shape = transpose.shape,
+                                  .softmax_length = 2}));
+  maker.convolve(maker.convolve(largest, 40, {19}, {26}, Activation::relu()), 7, {}, {});
+  return maker.finish();
+}
+
+const Variant& variant_named(std::string_view name) {
+  static constexpr Variant portable{
+      {"gpu-portable", Device::gpu, "", TWINBENCH_IF_CUDA(make_gpu_tuned_without_wgmma)}, true};
+  return name == portable.name ? portable : find_variant(variants(), name);
+}
+
+class RunnerTest : public ::testing::TestWithParam<std::string_view> {
+ protected:
+  void SetUp() override { need(variant.device); }
+
+  [[nodiscard]] std::vector<Precision> precisions() const {
+    if (variant.name == "gpu-portable") {
+      return {Precision::fp16};
+    }
+    if (variant.name.ends_with("cached") || variant.name.ends_with("plain")) {
+      return {Precision::fp64};
+    }
+    return variant.device == Device::gpu
+               ? std::vector{Precision::fp64, Precision::fp32, Precision::fp16}
+               : std::vector{Precision::fp64, Precision::fp32};
+  }
+
+  const Variant& variant = variant_named(GetParam());
+};
+
+class RunnerVariant : public RunnerTest {};
+class TunedRunnerVariant : public RunnerTest {};
+
+INSTANTIATE_TEST_SUITE_P(All, RunnerVariant, ::testing::ValuesIn(names_of(variants())),
+                         name_from_parameter);
+INSTANTIATE_TEST_SUITE_P(All, TunedRunnerVariant,
+                         ::testing::Values("cpu-tuned", "gpu-tuned", "gpu-portable"),
+                         name_from_parameter);
+
+TEST_P(RunnerVariant, AgreesWithTheReferenceOnAnyChainOfConvolutions) {
+  EXPECT_TRUE(rc::check([&] {
+    const Precision precision = *rc::gen::elementOf(precisions());
+    RC_ASSERT(worst_error(variant, any_chain(), precision, 2) < tolerance_of(precision));
+  }));
+}
+
+TEST_P(RunnerVariant, HasFullyConnectedLayersAnywhere) {
+  NetworkMaker maker({3, 9, 11});
+  Layer flatten{.operation = Operation::gather,
+                .inputs = {maker.convolve(0, 4, {3}, {3}, Activation::relu())},
+                .shape = {4 * 7 * 9}};
+  flatten.sources.resize(flatten.shape.size());
+  std::iota(flatten.sources.begin(), flatten.sources.end(), 0);
+  maker.convolve(maker.convolve(maker.network.add(flatten), 33, {}, {}, Activation::relu()), 5, {},
+                 {});
+  EXPECT_LT(worst_error(variant, maker.finish(), Precision::fp64), 1e-12);
+}
+
+TEST_P(RunnerVariant, ThePublishedModelKeepsToItsToleranceFor751Frames) {
+  const Network network = published_network(13, 12);
+  Session session(variant, network, Precision::fp64);
+  double worst = 0;
+  for (int count = 0; count < 751; ++count) {
+    const Frame frame = any_frame(network.input, count);
+    session.run(frame);
+    const Values expected = expected_for(network, frame);
+    for (std::size_t index = 0; const double value : session.outputs()) {
+      worst = std::max(std::abs(value - expected[index++]), worst);
+    }
+  }
+  EXPECT_LT(worst, 1e-5);
+}
+
+TEST_P(RunnerVariant, AResetEqualsAFreshInstance) {
+  const Network network = published_network(50, 40);
+  Session used(variant, network, Precision::fp64);
+  Session fresh(variant, network, Precision::fp64);
+  Frame frame = any_frame(network.input, 1);
+  used.run(frame);
+  used.runner().reset();
+  frame[100] ^= 1;
+  used.run(frame, 50);
+  fresh.run(frame, 50);
+  // Atomics add in any order.
+  EXPECT_LE(error_between(used.outputs(), fresh.outputs()),
+            variant.name == "gpu-cached" ? 1e-14 : 0);
+}
+
+TEST_P(RunnerVariant, ASlowFadeIsFollowedUnderAThreshold) {
+  Network network({1, 20, 30});
+  network.add_output(network.add_elementwise(0, {1}, {0}));
+  Session session(variant, network, Precision::fp64);
+  for (int level = 0; level < 256; ++level) {
+    session.run(Frame(network.input.size(), level), 8);
+    ASSERT_THAT(session.outputs(), ::testing::Each(::testing::DoubleNear(level, 8)));
+  }
+}
+
+TEST_P(TunedRunnerVariant, RunsEveryKindOfLayerAndEqualsTheDenseVariantBitForBit) {
+  for (const Precision precision : precisions()) {
+    for (const Network& network :
+         {every_kind_of_layer(), wide_network(43, 21), published_network(150, 90)}) {
+      if (precision == Precision::fp16 && network.last() == 3) {
+        continue;  // The published model's values are too large for it.
+      }
+      EXPECT_LT(worst_error(variant, network, precision, 1), tolerance_of(precision))
+          << network.last() << " layers";
+      Session cached(variant, network, precision);
+      Session dense(variant.name == "gpu-portable" ? variant : dense_on(variant.device), network,
+                    precision);
+      Frame frame = any_frame(network.input, 1);
+      Random random(3);
+      for (int count = 0; count < 12; ++count, disturb(frame, random)) {
+        cached.run(frame);
+        dense.runner().reset();
+        dense.run(frame);
+        ASSERT_EQ(error_between(cached.outputs(), dense.outputs()), 0)
+            << network.last() << " layers, frame " << count;
+      }
+    }
+  }
+}
+
+TEST_P(TunedRunnerVariant, WorksOnlyWhereThePictureChanges) {
+  const Network network = wide_network(160, 128);
+  Session session(variant, network, precisions().back());
+  Frame frame = any_frame(network.input, 1);
+  session.run(frame);
+  EXPECT_EQ(session.share(), 1);
+  session.run(frame);
+  EXPECT_EQ(session.share(), 0);
+  frame[std::size_t{3} * (70 * 160 + 70)] ^= 4;
+  session.run(frame, 4);
+  EXPECT_EQ(session.share(), 0);
+  session.run(frame, 3);
+  EXPECT_THAT(session.share(), AllOf(::testing::Gt(0), ::testing::Lt(0.12)));
+}
+
+TEST_P(TunedRunnerVariant, ErrorDoesNotGrowOver10000Frames) {
+  NetworkMaker maker({3, 12, 20});
+  maker.convolve(maker.convolve(0, 8, padded(3), padded(3), Activation::relu()), 2, padded(3),
+                 padded(3));
+  const Network network = maker.finish();
+  for (const float threshold : {0.0F, 6.0F}) {
+    Session session(variant, network, precisions().back());
+    Frame frame = any_frame(network.input, 1);
+    session.run(frame);
+    const Values first = session.outputs();
+    Random random(1);
+    for (int count = 0; count < 10000; ++count) {
+      disturb(frame, random);
+      frame[count % frame.size()] += 1;
+      session.run(frame, threshold);
+    }
+    session.run(any_frame(network.input, 1), threshold);
+    EXPECT_EQ(session.outputs(), first);
+  }
+}
+
+TEST_P(TunedRunnerVariant, ChoosesAThresholdThatUsesTheBudget) {
+  const Network network = wide_network(40, 24);
+  std::vector<Frame> frames(12, any_frame(network.input, 1));
+  std::vector<const std::uint8_t*> clip;
+  for (int level = 0; Frame & frame : frames) {
+    std::ranges::transform(frame, frame.begin(), [&](int grey) { return grey / 2 + level; });
+    clip.push_back(frame.data());
+    ++level;
+  }
+  HostRunner runner(variant, network, Precision::fp32);
+  Auditor auditor(variant.device, network, Precision::fp32);
+  const float threshold = choose_threshold({}, runner, auditor, clip, 0.03);
+  EXPECT_THAT(error_on({}, runner, auditor, clip, threshold, 1).relative(),
+              AllOf(::testing::Gt(0), ::testing::Le(0.03)));
+  EXPECT_GT(error_on({}, runner, auditor, clip, 1.03F * threshold, 1).relative(), 0.03);
+  EXPECT_EQ(error_on({}, runner, auditor, clip, 0, 1).relative(), 0);
+}
+
+TEST(Convcache, EveryInstructionSetAgrees) {
+  const Network network = every_kind_of_layer();
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    EXPECT_LT(worst_error(choose(Device::cpu), network, Precision::fp32, 2), 1e-5)
+        << hwy::TargetName(target);
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(Convcache, FusingLeavesATensorThatIsUsedTwice) {
+  EXPECT_EQ(fuse(every_kind_of_layer()).last(), every_kind_of_layer().last() - 3);
+  NetworkMaker maker({3, 5, 5});
+  const int shared = maker.convolve(0, 2, {3}, {3});
+  maker.network.add({.operation = Operation::add,
+                     .inputs = {shared, maker.network.add_activation(shared, Activation::relu())}});
+  EXPECT_EQ(fuse(maker.finish()).last(), 3);
+}
+
+TEST(Convcache, VariantsSayWhatTheyCannotDo) {
+  EXPECT_THAT([] { make("cpu-tuned", published_network(20, 20), Precision::fp16); },
+              refuses("fp16"));
+  EXPECT_THAT([] { make("cpu-cached", every_kind_of_layer(), Precision::fp64); },
+              refuses("only convolutions"));
+  EXPECT_THAT([] { published_network(9, 20); }, refuses("does not fit"));
+}
+
+}  // namespace
+}  // namespace twinbench::testing
