@@ -1,5 +1,7 @@
 #include "algorithms/convcache/cpu_kernels.hpp"
 
+#include <hwy/cache_control.h>
+
 #include <cstring>
 
 #include "algorithms/common/buffer.hpp"
@@ -22,29 +24,24 @@ using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
 /// With a bundle of up to six channels, this many rows of sums fill the registers.
 constexpr int rows_at_once = HWY_MAX_BYTES >= 64 && HWY_TARGET != HWY_EMU128 ? 4 : 2;
 
+/// For a row that is not wholly inside the tensor, or has a stride.
 template <typename T>
-HWY_INLINE void copy_row(const T* row, int width, int first, const Window& across, int phase_width,
-                         T* HWY_RESTRICT target) {
+HWY_NOINLINE void sort_row(const T* row, int width, int first, int stride, int phase_width,
+                           T* HWY_RESTRICT target) {
   const Tag<T> tag;
-  if (across.stride == 1 && first >= 0 && first + phase_width <= width) {
-    for (int x = 0; x < phase_width; x += static_cast<int>(hn::Lanes(tag))) {
-      hn::Store(hn::LoadU(tag, row + first + x), tag, target + x);
-    }
-    return;
-  }
-  for (int phase = 0; phase < across.stride; ++phase, target += phase_width) {
+  for (int phase = 0; phase < stride; ++phase, target += phase_width) {
     const int start = first + phase;
-    const int begin = std::min(divide_up(std::max(-start, 0), across.stride), phase_width);
-    const int end = std::clamp(divide_up(width - start, across.stride), begin, phase_width);
+    const int begin = std::min(divide_up(std::max(-start, 0), stride), phase_width);
+    const int end = std::clamp(divide_up(width - start, stride), begin, phase_width);
     for (int x = 0; x < phase_width; x += static_cast<int>(hn::Lanes(tag))) {
       hn::Store(hn::Zero(tag), tag, target + x);
     }
-    if (across.stride == 1) {
+    if (stride == 1) {
       std::copy(row + (start + begin), row + (start + end), target + begin);
       continue;
     }
     for (int x = begin; x < end; ++x) {
-      target[x] = row[start + x * across.stride];
+      target[x] = row[start + x * stride];
     }
   }
 }
@@ -52,18 +49,32 @@ HWY_INLINE void copy_row(const T* row, int width, int first, const Window& acros
 template <typename T>
 HWY_INLINE void fill_window(const Step<T>& step, const WindowPlan& plan, int group, int left,
                             int top, int rows, T* window) {
+  const Tag<T> tag;
   const Shape shape = step.input.shape;
   const int channels = shape.channels / step.groups;
+  const int first = step.across.source(left);
+  const int first_row = step.down.source(top);
+  const int pitch = plan.pitch;
+  const bool plain = step.across.stride == 1 && first >= 0 && first + pitch <= shape.width;
   for (int channel = 0; channel < channels; ++channel) {
-    for (int row = 0; row < rows; ++row) {
-      const int y = step.down.source(top) + row;
-      T* const target =
-          window + static_cast<std::ptrdiff_t>(channel * plan.rows + row) * plan.pitch;
-      if (y >= 0 && y < shape.height) {
-        copy_row(&step.input.at(group * channels + channel, y, 0), shape.width,
-                 step.across.source(left), step.across, plan.phase_width, target);
-      } else {
-        std::fill_n(target, plan.pitch, 0);
+    const T* const plane = &step.input.at(group * channels + channel, 0);
+    T* target = window + static_cast<std::ptrdiff_t>(channel) * plan.rows * pitch;
+    for (int y = first_row; y < first_row + rows; ++y, target += pitch) {
+      if (y < 0 || y >= shape.height) {
+        std::fill_n(target, pitch, 0);
+        continue;
+      }
+      const T* const row = plane + static_cast<std::ptrdiff_t>(y) * shape.width;
+      if (!plain) {
+        sort_row(row, shape.width, first, step.across.stride, plan.phase_width, target);
+        continue;
+      }
+      for (int x = 0; x < pitch; x += static_cast<int>(hn::Lanes(tag))) {
+        hn::Store(hn::LoadU(tag, row + first + x), tag, target + x);
+      }
+      // For the next tile. There are too many rows for the processor to see the pattern.
+      for (int x = 0; x < cpu_tile_width; x += 64 / sizeof(T)) {
+        hwy::Prefetch(row + first + pitch + x);
       }
     }
   }
@@ -78,21 +89,33 @@ struct Block {
 };
 
 template <typename T>
-HWY_INLINE void store_sums(const Step<T>& step, hn::Vec<Tag<T>> sums, int channel, int y, int x) {
+using Rows = std::array<hn::Vec<Tag<T>>, rows_at_once>;
+
+template <typename T>
+HWY_INLINE void store_rows(const Step<T>& step, Rows<T> sums, int channel, int y, int x) {
   const Tag<T> tag;
-  const Activator<T>& activate = step.activate;
-  const int count = std::min<int>(hn::Lanes(tag), step.output.shape.width - x);
-  T* const target = &step.output.at(channel, y, x);
-  if (activate.has_slopes) {
-    sums = hn::IfThenElse(hn::Lt(sums, hn::Zero(tag)),
-                          hn::Mul(sums, hn::Set(tag, activate.slopes[channel])), sums);
-  }
-  // In this order of operands, x86 keeps a NaN.
-  sums = hn::Min(hn::Set(tag, activate.high), hn::Max(hn::Set(tag, activate.low), sums));
-  if (count == static_cast<int>(hn::Lanes(tag))) {
-    hn::StoreU(sums, tag, target);
-  } else {
-    hn::BlendedStore(sums, hn::FirstN(tag, count), tag, target);
+  const Activator<T> activate = step.activate;
+  const Shape shape = step.output.shape;
+  T* const first = step.output.data + ((channel * shape.height + y) * shape.width + x);
+  const bool whole =
+      x + static_cast<int>(hn::Lanes(tag)) <= shape.width && y + rows_at_once <= shape.height;
+  TWINBENCH_UNROLL
+  for (int row = 0; row < rows_at_once; ++row) {
+    auto sum = sums[row];
+    if (activate.has_slopes) {
+      sum = hn::IfThenElse(hn::Lt(sum, hn::Zero(tag)),
+                           hn::Mul(sum, hn::Set(tag, activate.slopes[channel])), sum);
+    }
+    // In this order of operands, x86 keeps a NaN.
+    sum = hn::Min(hn::Set(tag, activate.high), hn::Max(hn::Set(tag, activate.low), sum));
+    T* const target = first + static_cast<std::ptrdiff_t>(row) * shape.width;
+    if (HWY_LIKELY(whole)) {
+      hn::StoreU(sum, tag, target);
+      hwy::Prefetch(target + cpu_tile_width + hn::Lanes(tag));
+    } else if (y + row < shape.height) {
+      hn::BlendedStore(sum, hn::FirstN(tag, std::min<int>(hn::Lanes(tag), shape.width - x)), tag,
+                       target);
+    }
   }
 }
 
@@ -100,30 +123,31 @@ template <typename T, int Bundle>
 HWY_INLINE void convolve_block(const Step<T>& step, const WindowPlan& plan, const T* window,
                                const T* weights, Block block) {
   const Tag<T> tag;
-  std::array<hn::Vec<Tag<T>>, std::size_t{Bundle} * rows_at_once> sums;
+  std::array<Rows<T>, Bundle> sums;
 #pragma GCC unroll 24
   for (int place = 0; place < Bundle * rows_at_once; ++place) {
-    sums[place] = hn::Set(tag, step.bias[block.channel + place / rows_at_once]);
+    sums[place / rows_at_once][place % rows_at_once] =
+        hn::Set(tag, step.bias[block.channel + place / rows_at_once]);
   }
   const std::ptrdiff_t row_step = static_cast<std::ptrdiff_t>(plan.pitch) * step.down.stride;
   for (const int offset : plan.offsets) {
-    std::array<hn::Vec<Tag<T>>, rows_at_once> values;
+    Rows<T> values;
     TWINBENCH_UNROLL
     for (int row = 0; row < rows_at_once; ++row) {
       values[row] = hn::LoadU(tag, window + row * row_step + offset);
     }
 #pragma GCC unroll 24
     for (int place = 0; place < Bundle * rows_at_once; ++place) {
-      sums[place] = hn::MulAdd(values[place % rows_at_once],
-                               hn::Set(tag, weights[place / rows_at_once]), sums[place]);
+      auto& sum = sums[place / rows_at_once][place % rows_at_once];
+      sum = hn::MulAdd(values[place % rows_at_once], hn::Set(tag, weights[place / rows_at_once]),
+                       sum);
     }
     weights += Bundle;
   }
-#pragma GCC unroll 24
-  for (int place = 0; place < Bundle * rows_at_once; ++place) {
-    const int y = block.y + place % rows_at_once;
-    if (place / rows_at_once < block.channels && y < step.output.shape.height) {
-      store_sums(step, sums[place], block.channel + place / rows_at_once, y, block.x);
+  TWINBENCH_UNROLL
+  for (int channel = 0; channel < Bundle; ++channel) {
+    if (channel < block.channels) {
+      store_rows(step, sums[channel], block.channel + channel, block.y, block.x);
     }
   }
 }
@@ -179,13 +203,16 @@ void convolve_doubles(const Step<double>& step, const WindowPlan& plan, int left
   convolve(step, plan, left, top);
 }
 
-HWY_FLATTEN bool refresh(const std::uint8_t* frame, std::uint8_t* HWY_RESTRICT held,
-                         std::ptrdiff_t stride, int bytes, int rows, float threshold) {
+HWY_FLATTEN bool drifted(const std::uint8_t* frame, const std::uint8_t* held, std::ptrdiff_t stride,
+                         int bytes, int rows, float threshold) {
   Drift drift;
   // Many cells show their change in the first row.
   for (int row = 0; row < rows && !drift.exceeds(threshold, bytes * rows); ++row) {
     if (std::memcmp(frame + row * stride, held + row * stride, bytes) == 0) {
       continue;
+    }
+    if (threshold == 0) {
+      return true;
     }
     for (int index = 0; index < bytes; ++index) {
       const unsigned difference =
@@ -193,13 +220,7 @@ HWY_FLATTEN bool refresh(const std::uint8_t* frame, std::uint8_t* HWY_RESTRICT h
       drift = {std::max(drift.largest, difference), drift.squares + difference * difference};
     }
   }
-  if (!drift.exceeds(threshold, bytes * rows)) {
-    return false;
-  }
-  for (int row = 0; row < rows; ++row) {
-    std::memcpy(held + row * stride, frame + row * stride, bytes);
-  }
-  return true;
+  return drift.exceeds(threshold, bytes * rows);
 }
 
 template <typename T>
@@ -241,7 +262,7 @@ namespace twinbench::convcache {
 
 HWY_EXPORT(convolve_floats);
 HWY_EXPORT(convolve_doubles);
-HWY_EXPORT(refresh);
+HWY_EXPORT(drifted);
 HWY_EXPORT(normalise_floats);
 HWY_EXPORT(normalise_doubles);
 
@@ -274,9 +295,9 @@ void convolve_tile(const Step<double>& step, const WindowPlan& plan, int left, i
   HWY_DYNAMIC_DISPATCH(convolve_doubles)(step, plan, left, top);
 }
 
-bool refresh_cell(const std::uint8_t* frame, std::uint8_t* held, int stride, int bytes, int rows,
-                  float threshold) {
-  return HWY_DYNAMIC_DISPATCH(refresh)(frame, held, stride, bytes, rows, threshold);
+bool has_drifted(const std::uint8_t* frame, const std::uint8_t* held, int stride, int bytes,
+                 int rows, float threshold) {
+  return HWY_DYNAMIC_DISPATCH(drifted)(frame, held, stride, bytes, rows, threshold);
 }
 
 void normalise_pixels(const std::uint8_t* frame, const Normaliser<float>& normalise,

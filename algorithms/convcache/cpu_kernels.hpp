@@ -29,9 +29,9 @@ struct WindowPlan {
 void convolve_tile(const Step<float>& step, const WindowPlan& plan, int left, int top);
 void convolve_tile(const Step<double>& step, const WindowPlan& plan, int left, int top);
 
-/// Compares `rows` rows of `bytes` each, and if need be makes them the held ones.
-bool refresh_cell(const std::uint8_t* frame, std::uint8_t* held, int stride, int bytes, int rows,
-                  float threshold);
+/// Compares `rows` rows of `bytes` each.
+bool has_drifted(const std::uint8_t* frame, const std::uint8_t* held, int stride, int bytes,
+                 int rows, float threshold);
 
 /// Some pixels of one row, from `first` on.
 void normalise_pixels(const std::uint8_t* frame, const Normaliser<float>& normalise,

@@ -84,17 +84,21 @@ class CpuRunner final : public Runner {
       const int left = start_of(column, input_.width);
       const int first = (top * input_.width + left) * input_.channels;
       cells[column] =
-          !caches_ || refresh_cell(frame + first, &held_[first], input_.width * input_.channels,
-                                   (start_of(column + 1, input_.width) - left) * input_.channels,
-                                   bottom - top, threshold);
+          !caches_ || has_drifted(frame + first, &held_[first], input_.width * input_.channels,
+                                  (start_of(column + 1, input_.width) - left) * input_.channels,
+                                  bottom - top, threshold);
     }
     for (auto begin = std::ranges::find(cells, 1); begin != cells.end();) {
       const auto end = std::find(begin, cells.end(), 0);
       const int left = start_of(static_cast<int>(begin - cells.begin()), input_.width);
       const int right = start_of(static_cast<int>(end - cells.begin()), input_.width);
       for (int y = top; y < bottom; ++y) {
-        normalise_pixels(frame, normalise_, program_.tensors.front(), y * input_.width + left,
-                         right - left);
+        const int first = y * input_.width + left;
+        normalise_pixels(frame, normalise_, program_.tensors.front(), first, right - left);
+        if (caches_) {
+          const int offset = first * input_.channels;
+          std::copy_n(frame + offset, (right - left) * input_.channels, &held_[offset]);
+        }
       }
       begin = std::find(end, cells.end(), 1);
     }

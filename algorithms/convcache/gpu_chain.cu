@@ -2,6 +2,8 @@
 // memory, so only the frame and the last output touch the GPU's own. To cache, each block keeps the
 // pixels that its tile was last computed from, and leaves at once if they still serve.
 
+#include <cuda_pipeline.h>
+
 #include "algorithms/common/cuda_check.hpp"
 #include "algorithms/common/stage.hpp"
 #include "algorithms/convcache/factories.hpp"
@@ -12,13 +14,15 @@
 namespace twinbench::convcache {
 namespace {
 
-constexpr int threads = 256;
+constexpr int most_threads = 384;
 constexpr int most_layers = 8;
 constexpr int most_channels = 6;
 constexpr int widest_kernel = 5;
-/// A thread sums this many pixels of a row, for all channels.
-constexpr int run_length = 4;
-constexpr int pixels_a_thread = 8;
+/// A thread sums this many pixels of a row, for all channels. With fewer, loading the weights from
+/// shared memory would take as long as using them.
+constexpr int run_length = 8;
+/// The frame is read in quads, which are four pixels of a row.
+constexpr int quads_a_thread = 4;
 
 /// What one load from shared memory brings.
 template <typename T>
@@ -61,8 +65,9 @@ struct Chain {
   int weight_count;
   const T* weights;
   Normaliser<T> normalise;
+  bool pads_input;
   T* output;
-  unsigned* held;  ///< Null for no cache.
+  uint4* held;  ///< Null for no cache.
   std::uint8_t* recomputed;
 };
 
@@ -85,195 +90,313 @@ __device__ std::array<T, in_packets<T>(Count)> load_packets(const T* source) {
   return values;
 }
 
+template <typename T, std::size_t Count>
+__device__ void store_packets(const std::array<T, Count>& values, T* target) {
+#pragma unroll
+  for (std::size_t first = 0; first < Count; first += Packet<T>::size) {
+    Packet<T> packet;
+#pragma unroll
+    for (int index = 0; index < Packet<T>::size; ++index) {
+      packet.values[index] = values[first + index];
+    }
+    *reinterpret_cast<Packet<T>*>(target + first) = packet;
+  }
+}
+
 /// Activates a run, and sets what lies outside the tensor to 0, which is the next layer's padding.
 template <typename T>
-__device__ __noinline__ void finish_run(const Link<T>& link, T* shared, int2 corner, int y, int x) {
-  const Patch& to = link.to;
-  const Tensor<T> bounds{.shape = to.tensor};
-  for (int channel = 0; channel < to.tensor.channels; ++channel) {
-    for (int column = x; column < x + run_length; ++column) {
-      T& value = shared[to.at(channel, y, column)];
-      value = bounds.holds(corner.y + to.top + y, corner.x + to.left + column)
-                  ? link.activate(value, channel)
+__device__ __noinline__ void finish_run(const Patch& patch, Activator<T> activate, T* shared,
+                                        int2 corner, int y, int x, int length) {
+  const Tensor<T> bounds{.shape = patch.tensor};
+  for (int channel = 0; channel < patch.tensor.channels; ++channel) {
+    for (int column = x; column < x + length; ++column) {
+      T& value = shared[patch.at(channel, y, column)];
+      value = bounds.holds(corner.y + patch.top + y, corner.x + patch.left + column)
+                  ? activate(value, channel)
                   : 0;
     }
   }
 }
 
-/// Neighbouring lanes take neighbouring rows, whose odd pitch keeps their packets in different
-/// banks.
+/// Sums the run that starts at `place`.
 template <typename T, int Channels, int Width>
-__device__ void convolve(const Link<T>& link, T* shared, int2 corner) {
-  const Patch from = link.from;
-  const Patch to = link.to;
-  const int kernel_height = link.kernel_height;
-  for (auto task = static_cast<int>(threadIdx.x);
-       task < divide_up(to.width, run_length) * to.height; task += threads) {
-    const int y = task % to.height;
-    const int x = task / to.height * run_length;
-    const T* weights = shared + link.weights;
-    const auto bias = load_packets<Channels>(weights);
-    weights += bias.size();
-    std::array<std::array<T, run_length>, Channels> sums;
+__device__ void convolve(const Link<T>& link, T* shared, int2 place) {
+  const Patch& from = link.from;
+  const T* weights = shared + link.weights;
+  const auto bias = load_packets<Channels>(weights);
+  weights += bias.size();
+  std::array<std::array<T, run_length>, Channels> sums;
 #pragma unroll
-    for (int channel = 0; channel < Channels; ++channel) {
-      sums[channel].fill(bias[channel]);
-    }
-    for (int source = 0; source < from.tensor.channels; ++source) {
-      const T* row = shared + from.at(source, y, x);
+  for (int channel = 0; channel < Channels; ++channel) {
+    sums[channel].fill(bias[channel]);
+  }
+  const T* row = shared + from.at(0, place.y, place.x);
+  const int to_next_channel = (from.height - link.kernel_height) * from.pitch;
+  // Loops that might run no times would cost a second copy of the sums.
+  int channels_left = from.tensor.channels;
 #pragma unroll 1
-      for (int tap = 0; tap < kernel_height; ++tap, row += from.pitch) {
-        const auto values = load_packets<run_length + Width - 1>(row);
-        const auto taps = load_packets<Width * Channels>(weights);
-        weights += taps.size();
+  do {
+    int rows_left = link.kernel_height;
+#pragma unroll 1
+    do {
+      const auto values = load_packets<run_length + Width - 1>(row);
+      const auto taps = load_packets<Width * Channels>(weights);
+      weights += taps.size();
+      row += from.pitch;
 #pragma unroll
-        for (int index = 0; index < Width * Channels; ++index) {
+      for (int index = 0; index < Width * Channels; ++index) {
 #pragma unroll
-          for (int pixel = 0; pixel < run_length; ++pixel) {
-            sums[index % Channels][pixel] += taps[index] * values[pixel + index / Channels];
-          }
+        for (int pixel = 0; pixel < run_length; ++pixel) {
+          sums[index % Channels][pixel] += taps[index] * values[pixel + index / Channels];
         }
       }
-    }
+    } while (--rows_left > 0);
+    row += to_next_channel;
+  } while (--channels_left > 0);
 #pragma unroll
-    for (int channel = 0; channel < Channels; ++channel) {
-#pragma unroll
-      for (int first = 0; first < run_length; first += Packet<T>::size) {
-        Packet<T> packet;
-#pragma unroll
-        for (int index = 0; index < Packet<T>::size; ++index) {
-          packet.values[index] = sums[channel][first + index];
-        }
-        *reinterpret_cast<Packet<T>*>(shared + to.at(channel, y, x + first)) = packet;
-      }
-    }
-    if (!link.is_plain) {
-      finish_run(link, shared, corner, y, x);
-    }
+  for (int channel = 0; channel < Channels; ++channel) {
+    store_packets(sums[channel], shared + link.to.at(channel, place.y, place.x));
   }
 }
+
+// Only a switch becomes one jump. A chain of tests would touch the code of every form on its way,
+// and miss the instruction cache at each.
+#define TWINBENCH_FORM(channels, width)      \
+  case (channels) * widest_kernel + (width): \
+    return convolve<T, channels, width>(link, shared, place);
+#define TWINBENCH_FORMS(channels) \
+  TWINBENCH_FORM(channels, 1)     \
+  TWINBENCH_FORM(channels, 2)     \
+  TWINBENCH_FORM(channels, 3) TWINBENCH_FORM(channels, 4) TWINBENCH_FORM(channels, 5)
 
 /// Picks the form that is unrolled for the link's channels and kernel width.
-template <typename T, int... Forms>
-__device__ void convolve_any(const Link<T>& link, T* shared, int2 corner,
-                             std::integer_sequence<int, Forms...> /*forms*/) {
-  const int form = (link.to.tensor.channels - 1) * widest_kernel + link.kernel_width - 1;
-  ((form == Forms
-        ? convolve<T, Forms / widest_kernel + 1, Forms % widest_kernel + 1>(link, shared, corner)
-        : void()),
-   ...);
+template <typename T>
+__device__ void convolve_any(const Link<T>& link, T* shared, int2 place) {
+  static_assert(most_channels == 6 && widest_kernel == 5);
+  switch (link.to.tensor.channels * widest_kernel + link.kernel_width) {
+    TWINBENCH_FORMS(1)
+    TWINBENCH_FORMS(2)
+    TWINBENCH_FORMS(3)
+    TWINBENCH_FORMS(4)
+    TWINBENCH_FORMS(5)
+    TWINBENCH_FORMS(6)
+    default:
+      return;
+  }
 }
 
-/// Whether the block's pixels have moved too far from those that it holds. If so, it holds them
-/// now.
-__device__ bool refresh(const std::array<unsigned, pixels_a_thread>& pixels, unsigned* held,
-                        int count, int values, float threshold) {
-  __shared__ std::array<uint2, threads / 32> of_warps;
-  const auto thread = static_cast<int>(threadIdx.x);
-  Drift drift;
+#undef TWINBENCH_FORMS
+#undef TWINBENCH_FORM
+
+using Quads = std::array<uint4, quads_a_thread>;
+
+/// Pixels outside the frame are 0.
+__device__ __noinline__ uint4 load_quad_at_edge(const std::uint8_t* frame, Shape shape, int y,
+                                                int x) {
+  const auto pixel = [&](int column) {
+    return Tensor<char>{.shape = shape}.holds(y, column)
+               ? load_pixel(frame, y * shape.width + column, shape.channels)
+               : 0;
+  };
+  return {pixel(x), pixel(x + 1), pixel(x + 2), pixel(x + 3)};
+}
+
+/// Twelve bytes, from the four aligned words around them.
+__device__ uint4 unpack_quad(uint4 words, unsigned skipped_bytes) {
+  const unsigned first = __funnelshift_r(words.x, words.y, 8 * skipped_bytes);
+  const unsigned second = __funnelshift_r(words.y, words.z, 8 * skipped_bytes);
+  const unsigned third = __funnelshift_r(words.z, words.w, 8 * skipped_bytes);
+  constexpr unsigned rgb = 0xFFFFFF;
+  return {first & rgb, __funnelshift_r(first, second, 24) & rgb,
+          __funnelshift_r(second, third, 16) & rgb, third >> 8};
+}
+
+/// A thread's quads: one column of them in the first patch, some rows apart.
+struct Column {
+  int across;
+  int rows_apart = static_cast<int>(blockDim.x) / across;
+  int first_row = static_cast<int>(threadIdx.x) / across;
+  int x = (static_cast<int>(threadIdx.x) - first_row * across) * 4;
+
+  /// Past any patch for the threads that are left over.
+  [[nodiscard]] __device__ int row(int quad) const {
+    return first_row < rows_apart ? first_row + quad * rows_apart : most_threads * quads_a_thread;
+  }
+};
+
+/// All loads are under way before the first is used.
+__device__ Quads load_quads(const std::uint8_t* __restrict__ frame, const Patch& patch, int2 corner,
+                            const Column& column) {
+  const Shape shape = patch.tensor;
+  const int x = corner.x + patch.left + column.x;
+  const auto y_of = [&](int quad) { return corner.y + patch.top + column.row(quad); };
+  const auto address_of = [&](int quad) {
+    return reinterpret_cast<std::uintptr_t>(frame + 3L * (y_of(quad) * shape.width + x));
+  };
+  // The first and last rows are left out, so that no word reaches outside the frame.
+  const auto is_inner = [&](int quad) {
+    return shape.channels == 3 && x >= 0 && x + 4 <= shape.width && y_of(quad) > 0 &&
+           y_of(quad) < shape.height - 1;
+  };
+  Quads quads{};
 #pragma unroll
-  for (int index = 0; index < pixels_a_thread; ++index) {
-    if (index * threads + thread < count) {
-      add_difference(drift, pixels[index], held[index * threads + thread]);
+  for (int quad = 0; quad < quads_a_thread; ++quad) {
+    if (column.row(quad) < patch.height && is_inner(quad)) {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): this rounds an address down
+      const auto* const words =
+          reinterpret_cast<const unsigned*>(address_of(quad) & ~std::uintptr_t{3});
+      quads[quad] = {__ldg(words), __ldg(words + 1), __ldg(words + 2), __ldg(words + 3)};
     }
   }
+#pragma unroll
+  for (int quad = 0; quad < quads_a_thread; ++quad) {
+    if (column.row(quad) < patch.height) {
+      quads[quad] = is_inner(quad) ? unpack_quad(quads[quad], address_of(quad) % 4)
+                                   : load_quad_at_edge(frame, shape, y_of(quad), x);
+    }
+  }
+  return quads;
+}
+
+__device__ Drift drift_of_block(const Quads& quads, const Quads& held) {
+  __shared__ std::array<uint2, most_threads / 32> of_warps;
+  Drift drift;
+#pragma unroll
+  for (int quad = 0; quad < quads_a_thread; ++quad) {
+    add_difference(drift, quads[quad].x, held[quad].x);
+    add_difference(drift, quads[quad].y, held[quad].y);
+    add_difference(drift, quads[quad].z, held[quad].z);
+    add_difference(drift, quads[quad].w, held[quad].w);
+  }
   drift = over_warp(drift);
-  if (thread % 32 == 0) {
-    of_warps[thread / 32] = {drift.largest, drift.squares};
+  if (threadIdx.x % 32 == 0) {
+    of_warps[threadIdx.x / 32] = {drift.largest, drift.squares};
   }
   __syncthreads();
-  const uint2 part = thread % 32 < threads / 32 ? of_warps[thread % 32] : uint2{};
-  if (!over_warp({part.x, part.y}).exceeds(threshold, values)) {
-    return false;
+  const uint2 part = threadIdx.x % 32 < blockDim.x / 32 ? of_warps[threadIdx.x % 32] : uint2{};
+  return over_warp({part.x, part.y});
+}
+
+template <typename T>
+__device__ void store_quad(const Chain<T>& chain, T* shared, int2 corner, int y, int x,
+                           uint4 quad) {
+  const Patch& patch = chain.links[0].from;
+  const std::array pixels{quad.x, quad.y, quad.z, quad.w};
+#pragma unroll
+  for (int channel = 0; channel < 4; ++channel) {
+    std::array<T, 4> values;
+#pragma unroll
+    for (int pixel = 0; pixel < 4; ++pixel) {
+      values[pixel] = chain.normalise(byte_of(pixels[pixel], channel), channel);
+    }
+    if (channel < patch.tensor.channels) {
+      store_packets(values, shared + patch.at(channel, y, x));
+    }
+  }
+  if (chain.pads_input) {
+    finish_run(patch, Activator<T>{.low = -INFINITY, .high = INFINITY}, shared, corner, y, x, 4);
+  }
+}
+
+/// Brings in the block's pixels, unless those that it holds still serve. Returns whether it did.
+template <typename T>
+__device__ bool take_pixels(const Chain<T>& chain, const std::uint8_t* frame, float threshold,
+                            T* shared, int2 corner) {
+  const Patch& patch = chain.links[0].from;
+  const Column column{divide_up(patch.width, 4)};
+  const unsigned tile = blockIdx.y * gridDim.x + blockIdx.x;
+  const auto held_at = [&](int quad) {
+    return chain.held +
+           ((static_cast<std::size_t>(tile) * patch.height + column.row(quad)) * column.across +
+            column.x / 4);
+  };
+  Quads held{};
+#pragma unroll
+  for (int quad = 0; quad < quads_a_thread; ++quad) {
+    if (chain.held != nullptr && column.row(quad) < patch.height) {
+      held[quad] = *held_at(quad);
+    }
+  }
+  const Quads quads = load_quads(frame, patch, corner, column);
+  if (chain.held != nullptr) {
+    const bool stale =
+        drift_of_block(quads, held)
+            .exceeds(threshold, 4 * column.across * patch.height * patch.tensor.channels);
+    if (threadIdx.x == 0) {
+      chain.recomputed[tile] = stale ? 1 : 0;
+    }
+    if (!stale) {
+      return false;
+    }
   }
 #pragma unroll
-  for (int index = 0; index < pixels_a_thread; ++index) {
-    if (index * threads + thread < count) {
-      held[index * threads + thread] = pixels[index];
+  for (int quad = 0; quad < quads_a_thread; ++quad) {
+    if (column.row(quad) < patch.height) {
+      store_quad(chain, shared, corner, column.row(quad), column.x, quads[quad]);
+      if (chain.held != nullptr) {
+        *held_at(quad) = quads[quad];
+      }
     }
   }
   return true;
 }
 
-/// Steps through a patch's pixels, `threads` at a time, without dividing each time.
-struct Cursor {
-  int width;
-  int y = static_cast<int>(threadIdx.x) / width;
-  int x = static_cast<int>(threadIdx.x) % width;
-  int rows = threads / width;
-
-  __device__ void advance() {
-    x += threads - rows * width;
-    y += rows + (x >= width ? 1 : 0);
-    x -= x >= width ? width : 0;
-  }
-};
-
 template <typename T>
-__global__ void __launch_bounds__(threads, sizeof(T) == 4 ? 4 : 2)
+__global__ void __launch_bounds__(most_threads, sizeof(T) == 4 ? 2 : 1)
     run_chain(const __grid_constant__ Chain<T> chain, const std::uint8_t* __restrict__ frame,
               float threshold) {
   extern __shared__ int4 storage[];  // NOLINT(modernize-avoid-c-arrays): CUDA's syntax
   auto* const shared = reinterpret_cast<T*>(storage);
-  const Patch first = chain.links[0].from;
-  const Patch last = chain.links[chain.layers - 1].to;
+  const auto thread = static_cast<int>(threadIdx.x);
+  const auto threads = static_cast<int>(blockDim.x);
+  const Patch& last = chain.links[chain.layers - 1].to;
   const int2 corner{static_cast<int>(blockIdx.x) * last.width,
                     static_cast<int>(blockIdx.y) * last.height};
-  const Tensor<T> input{.shape = first.tensor};
-
-  std::array<unsigned, pixels_a_thread> pixels;
-  unsigned inside = 0;
-  Cursor cursor{first.width};
-#pragma unroll
-  for (int index = 0; index < pixels_a_thread; ++index, cursor.advance()) {
-    const int y = corner.y + first.top + cursor.y;
-    const int x = corner.x + first.left + cursor.x;
-    const bool holds = cursor.y < first.height && input.holds(y, x);
-    pixels[index] = holds ? load_pixel(frame, y * input.shape.width + x, input.shape.channels) : 0;
-    inside |= (holds ? 1U : 0U) << index;
+  for (int index = thread * Packet<T>::size; index < chain.weight_count;
+       index += threads * Packet<T>::size) {
+    __pipeline_memcpy_async(shared + index, chain.weights + index, sizeof(Packet<T>));
   }
-  for (auto index = static_cast<int>(threadIdx.x); index < chain.weight_count; index += threads) {
-    shared[index] = chain.weights[index];
-  }
-  if (chain.held != nullptr) {
-    const unsigned tile = blockIdx.y * gridDim.x + blockIdx.x;
-    const int count = first.width * first.height;
-    const bool stale = refresh(pixels, chain.held + static_cast<std::size_t>(tile) * count, count,
-                               count * input.shape.channels, threshold);
-    if (threadIdx.x == 0) {
-      chain.recomputed[tile] = stale ? 1 : 0;
-    }
-    if (!stale) {
-      return;
-    }
-  }
-
-  Cursor place{first.width};
-#pragma unroll
-  for (int index = 0; index < pixels_a_thread; ++index, place.advance()) {
-#pragma unroll
-    for (int channel = 0; channel < 4; ++channel) {
-      if (place.y < first.height && channel < input.shape.channels) {
-        shared[first.at(channel, place.y, place.x)] =
-            (inside >> index & 1) != 0 ? chain.normalise(byte_of(pixels[index], channel), channel)
-                                       : 0;
-      }
-    }
+  __pipeline_commit();
+  const bool stale = take_pixels(chain, frame, threshold, shared, corner);
+  __pipeline_wait_prior(0);
+  if (!stale) {
+    return;
   }
   __syncthreads();
   for (int layer = 0; layer < chain.layers; ++layer) {
-    convolve_any(chain.links[layer], shared, corner,
-                 std::make_integer_sequence<int, most_channels * widest_kernel>());
+    const Link<T>& link = chain.links[layer];
+    // Neighbouring lanes take neighbouring rows, whose odd pitch keeps their packets in different
+    // banks.
+    const int2 place{thread / link.to.height * run_length, thread % link.to.height};
+    if (place.x < link.to.width) {
+      convolve_any(link, shared, place);
+      if (!link.is_plain) {
+        finish_run(link.to, link.activate, shared, corner, place.y, place.x, run_length);
+      }
+    }
     __syncthreads();
   }
 
+  // Each thread copies part of one column, so that a warp's stores are neighbours.
   const Tensor<T> output{chain.output, last.tensor};
-  for (Cursor own{last.width}; own.y < last.height; own.advance()) {
-    for (int channel = 0;
-         output.holds(corner.y + own.y, corner.x + own.x) && channel < output.shape.channels;
-         ++channel) {
-      output.at(channel, corner.y + own.y, corner.x + own.x) =
-          shared[last.at(channel, own.y, own.x)];
+  const int rows_apart = threads / last.width;
+  const int first_row = thread / last.width;
+  const int x = thread - first_row * last.width;
+  const int rows = first_row < rows_apart && corner.x + x < output.shape.width
+                       ? std::min(last.height, output.shape.height - corner.y)
+                       : 0;
+  const int plane = last.height * last.pitch;
+  const std::ptrdiff_t output_plane = output.shape.pixels();
+#pragma unroll 2
+  for (int y = first_row; y < rows; y += rows_apart) {
+    const T* source = shared + last.at(0, y, x);
+    T* target = &output.at(0, corner.y + y, corner.x + x);
+#pragma unroll
+    for (int channel = 0; channel < most_channels;
+         ++channel, source += plane, target += output_plane) {
+      if (channel < output.shape.channels) {
+        *target = *source;
+      }
     }
   }
 }
@@ -290,6 +413,7 @@ bool is_narrow(const Layer& layer) {
 struct Tiling {
   std::vector<Patch> patches;
   dim3 grid;
+  int threads = 0;
   int values = 0;  ///< In shared memory.
   double cost = HUGE_VAL;
 };
@@ -307,7 +431,7 @@ Tiling tiling_of(const Network& network, int width, int height, int weight_count
     patch.tensor = network.shape_of(tensor);
     // The last run of the next layer reads past the columns that matter.
     const int packets = divide_up(divide_up(patch.width, run_length) * run_length +
-                                      (tensor < network.last() ? run_length : 0),
+                                      (tensor < network.last() ? widest_kernel - 1 : 0),
                                   Packet<T>::size);
     patch.pitch = (packets | 1) * Packet<T>::size;
     tiling.patches[tensor] = patch;
@@ -317,6 +441,7 @@ Tiling tiling_of(const Network& network, int width, int height, int weight_count
       const Layer& layer = network.layers[tensor - 1];
       // Each of a multiprocessor's four schedulers takes whole warps.
       const int warps = divide_up(divide_up(patch.width, run_length) * patch.height, 32);
+      tiling.threads = std::max(tiling.threads, 32 * warps);
       work += (warps + divide_up(warps, 4) * 4) * 16.0 * run_length *
               static_cast<double>(layer.weights.size());
       patch = {{},
@@ -330,8 +455,10 @@ Tiling tiling_of(const Network& network, int width, int height, int weight_count
     tiling.patches[tensor].start = weight_count + tensor % 2 * sizes[0];
   }
   tiling.values = weight_count + sizes[0] + sizes[1];
-  if (patch.width * patch.height <= threads * pixels_a_thread) {
-    constexpr double fixed_work = 100.0 * threads * pixels_a_thread;
+  tiling.threads = std::max(tiling.threads, divide_up(width, 32) * 32);
+  if (tiling.threads <= most_threads &&
+      tiling.threads / divide_up(patch.width, 4) * quads_a_thread >= patch.height) {
+    const double fixed_work = 3e4 + 40.0 * patch.width * patch.height;
     tiling.cost = (work + fixed_work) *
                   divide_up(static_cast<int>(tiling.grid.x * tiling.grid.y), multiprocessors);
   }
@@ -358,6 +485,7 @@ class ChainRunner final : public Runner {
           layer.down.before + layer.down.after + layer.across.before + layer.across.after > 0;
       append_weights(layer, weights);
     }
+    chain_.pads_input = padding_follows;
     chain_.weight_count = static_cast<int>(weights.size());
     choose_tiling(network);
     if (!fits()) {
@@ -370,8 +498,8 @@ class ChainRunner final : public Runner {
     chain_.weights = arena_.add<T>(weights);
     chain_.output = arena_.zeros<T>(tiling_.patches.back().tensor.size());
     if (caches) {
-      chain_.held =
-          arena_.zeros<unsigned>(tiles() * tiling_.patches[0].width * tiling_.patches[0].height);
+      chain_.held = arena_.zeros<uint4>(tiles() * divide_up(tiling_.patches[0].width, 4) *
+                                        tiling_.patches[0].height);
       chain_.recomputed = arena_.zeros<std::uint8_t>(tiles());
     }
   }
@@ -381,7 +509,7 @@ class ChainRunner final : public Runner {
 
   void run(Stream stream, const std::uint8_t* frame, float threshold) override {
     run_stage(stream, "layers", [&] {
-      run_chain<<<tiling_.grid, threads, tiling_.values * sizeof(T), stream.handle>>>(
+      run_chain<<<tiling_.grid, tiling_.threads, tiling_.values * sizeof(T), stream.handle>>>(
           chain_, frame, fresh_ ? -1 : threshold);
       check_launch("a chain of convolutions");
     });
@@ -423,19 +551,25 @@ class ChainRunner final : public Runner {
     }
   }
 
-  /// Several blocks must fit a multiprocessor, so that one can load while the others sum.
+  /// With two blocks on a multiprocessor one can load while the other sums. In doubles their tiles
+  /// would be so small that the halo costs more than that gains.
   void choose_tiling(const Network& network) {
     const gpu::Properties properties = gpu::properties();
-    const std::size_t room = properties.shared_bytes / (sizeof(T) == 4 ? 4 : 2) - 1024;
+    const int resident = sizeof(T) == 4 ? 2 : 1;
+    const std::size_t room = properties.shared_bytes / resident - 1024;
+    cudaFuncAttributes kernel{};
+    check_cuda(cudaFuncGetAttributes(&kernel, run_chain<T>), "asking about a kernel");
+    constexpr int registers = 1 << 16;
     check_cuda(cudaFuncSetAttribute(run_chain<T>, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                     static_cast<int>(room)),
                "reserving shared memory");
     for (int width = 8; width <= 96; ++width) {
-      for (int height = 8; height <= 64; ++height) {
+      for (int height = 8; height <= 96; ++height) {
         Tiling tiling =
             tiling_of<T>(network, width, height, chain_.weight_count, properties.multiprocessors);
-        if (tiling.values * sizeof(T) <= room && tiling.cost < tiling_.cost &&
-            tiling.grid.y <= 65535) {
+        if (tiling.values * sizeof(T) <= room &&
+            resident * tiling.threads * divide_up(kernel.numRegs, 8) * 8 <= registers &&
+            tiling.cost < tiling_.cost && tiling.grid.y <= 65535) {
           tiling_ = std::move(tiling);
         }
       }

@@ -9,7 +9,9 @@ namespace twinbench::convcache {
 inline constexpr int layer_threads = 128;
 
 template <typename Work>
-__device__ void stride_over(std::int64_t count, const Work& work) {
+__device__ void stride_over(Tiles tiles, unsigned threads_of_tile, const Work& work) {
+  wait_for_earlier_kernels();
+  const unsigned count = tiles.count() * threads_of_tile;
   for (unsigned index = blockIdx.x * blockDim.x + threadIdx.x; index < count;
        index += gridDim.x * blockDim.x) {
     work(index);
@@ -74,7 +76,7 @@ __global__ void __launch_bounds__(layer_threads)
   const std::size_t bundle_length =
       static_cast<std::size_t>(step.input.shape.channels / step.groups) * step.down.size *
       step.across.size;
-  stride_over(std::int64_t{tiles.count()} * bundles * threads_a_tile, [&](unsigned index) {
+  stride_over(tiles, bundles * threads_a_tile, [&](unsigned index) {
     const auto bundle = static_cast<int>(index / threads_a_tile % bundles);
     const int2 corner = tiles.corner(static_cast<int>(index / threads_a_tile / bundles));
     const auto own = static_cast<int>(index % threads_a_tile);
@@ -88,7 +90,7 @@ __global__ void __launch_bounds__(layer_threads)
 template <typename T>
 __global__ void compute_tiles(const __grid_constant__ Step<T> step, Tiles tiles) {
   const Shape shape = step.output.shape;
-  stride_over(std::int64_t{tiles.count()} * shape.channels * gpu_tile_side, [&](unsigned index) {
+  stride_over(tiles, shape.channels * gpu_tile_side, [&](unsigned index) {
     const int2 corner = tiles.corner(static_cast<int>(index / gpu_tile_side / shape.channels));
     const int x = corner.x + static_cast<int>(index % gpu_tile_side);
     for (int y = corner.y; y < corner.y + gpu_tile_side && step.output.holds(y, x); ++y) {
@@ -100,14 +102,14 @@ __global__ void compute_tiles(const __grid_constant__ Step<T> step, Tiles tiles)
 /// A whole layer is listed as one tile.
 template <typename T>
 __global__ void compute_pieces(const __grid_constant__ Step<T> step, Tiles tiles) {
-  stride_over(tiles.count() * step.pieces(),
+  stride_over(tiles, step.pieces(),
               [&](unsigned piece) { step.compute_piece(static_cast<int>(piece)); });
 }
 
 /// A warp for each output.
 template <typename T>
 __global__ void connect_fully(const __grid_constant__ Step<T> step, Tiles tiles) {
-  stride_over(32L * tiles.count() * step.output.shape.channels, [&](unsigned index) {
+  stride_over(tiles, 32 * step.output.shape.channels, [&](unsigned index) {
     const auto channel = static_cast<int>(index / 32);
     Sum<T> sum = step.partial_product(channel, static_cast<int>(index % 32), 32);
     for (int distance = 16; distance > 0; distance /= 2) {

@@ -27,10 +27,8 @@ __device__ inline unsigned byte_of(unsigned pixel, int channel) {
 __device__ inline void add_difference(Drift& drift, unsigned pixel, unsigned held) {
   const unsigned differences = __vabsdiffu4(pixel, held);
   drift.squares = __dp4a(differences, differences, drift.squares);
-#pragma unroll
-  for (int channel = 0; channel < 4; ++channel) {
-    drift.largest = max(drift.largest, byte_of(differences, channel));
-  }
+  const unsigned larger = __vmaxu2(differences & 0x00FF00FF, differences >> 8 & 0x00FF00FF);
+  drift.largest = max(drift.largest, max(larger & 0xFFFF, larger >> 16));
 }
 
 __device__ inline Drift over_warp(Drift drift) {

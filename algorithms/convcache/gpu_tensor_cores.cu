@@ -6,7 +6,6 @@
 #include <cuda_pipeline.h>
 
 #include "algorithms/common/cuda_check.hpp"
-#include "algorithms/common/hopper.cuh"
 #include "algorithms/convcache/gpu_tiles.cuh"
 
 namespace twinbench::convcache {
@@ -20,48 +19,88 @@ constexpr int block_channels = 1 << half_block_bits;
 /// Eight channels of a pixel or of a filter. Shared memory is counted in these.
 using Chunk = uint4;
 
+/// A pixel's two chunks lie side by side, since copies would otherwise fetch each sector twice.
+/// They change places every four pixels, which is the tensor cores' 32-byte swizzle.
+constexpr int chunk_of(int pixel, int half) { return 2 * pixel + (half ^ (pixel >> 2 & 1)); }
+constexpr int swizzle_period = 16;
+
+/// How a tile's input lies in shared memory: a plane for every sixteen channels. Within a row,
+/// columns are sorted by their remainder by the stride, so that a tap's eight pixels are
+/// neighbours.
+struct Geometry {
+  Window down;
+  Window across;
+  int taps = down.size * across.size;
+  int rows = (gpu_tile_side - 1) * down.stride + down.extent();
+  int columns = (gpu_tile_side - 1) * across.stride + across.extent();
+  int phase_width = divide_up(columns, across.stride);
+  int pitch = phase_width * across.stride;
+  int plane = divide_up(2 * rows * pitch, swizzle_period) * swizzle_period;
+
+  constexpr Geometry(Window vertical, Window horizontal) : down(vertical), across(horizontal) {}
+
+  [[nodiscard]] constexpr int place(int row, int column) const {
+    return row * pitch + column % across.stride * phase_width + column / across.stride;
+  }
+  [[nodiscard]] constexpr int tap_offset(int tap) const {
+    return place(tap / across.size * down.dilation, tap % across.size * across.dilation);
+  }
+};
+
 struct Plan {
   Step<__half> step;
+  Geometry geometry;
+  int blocks;  ///< Of input channels.
   const Chunk*
       weights;  ///< By slice of output channels, block of input channels, tap, half and column.
   int weight_chunks;  ///< Of one slice.
-  int blocks;         ///< Of input channels.
-  int taps;
-  // A tile's input has a plane for every eight channels. Within a row, columns are sorted by their
-  // remainder by the stride, so that a tap's eight pixels are neighbours.
-  int rows;
-  int columns;
-  int phase_width;
-  int pitch;
-  int plane;
   std::array<int, most_taps> tap_offsets;
 
-  [[nodiscard]] constexpr int stage_chunks() const { return 2 * blocks * plane; }
+  [[nodiscard]] constexpr int stage_chunks() const { return blocks * geometry.plane; }
 };
 
+/// A layer is bound by instructions unless its offsets are constants, so the usual one, 3x3 without
+/// stride or dilation, has its own kernel.
+template <bool Usual>
+__device__ Geometry geometry_of(const Plan& plan) {
+  constexpr Geometry usual({3}, {3});
+  return Usual ? usual : plan.geometry;
+}
+
+/// Copies a chunk, or writes zeros.
+__device__ void start_copy(Chunk* target, const Chunk* source, bool real) {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
+                   static_cast<unsigned>(__cvta_generic_to_shared(target))),
+               "l"(source), "r"(real ? 16 : 0)
+               : "memory");
+#else
+  *target = real ? *source : Chunk{};
+#endif
+}
+
+template <bool Usual>
 __device__ void start_loading(const Plan& plan, int2 corner, Chunk* stage) {
-  const Step<__half>& step = plan.step;
-  const int block_chunks = 2 * step.input.shape.pixels();
-  for (auto slot = static_cast<int>(threadIdx.x % group_threads);
-       slot < 2 * plan.rows * plan.columns; slot += group_threads) {
-    const int row = slot / 2 / plan.columns;
-    const int column = slot / 2 - row * plan.columns;
-    const int y = step.down.source(corner.y) + row;
-    const int x = step.across.source(corner.x) + column;
-    const int sorted = step.across.stride == 1 ? column
-                                               : column % step.across.stride * plan.phase_width +
-                                                     column / step.across.stride;
-    Chunk* target = stage + (slot % 2 * plan.plane + row * plan.pitch + sorted);
-    const Chunk* source = reinterpret_cast<const Chunk*>(step.input.data) +
-                          (2 * (y * step.input.shape.width + x) + slot % 2);
-    const bool inside = step.input.holds(y, x);
-    for (int block = 0; block < plan.blocks;
-         ++block, target += 2L * plan.plane, source += block_chunks) {
-      if (inside) {
-        __pipeline_memcpy_async(target, source, sizeof(Chunk));
-      } else {
-        *target = {};
-      }
+  const Geometry geometry = geometry_of<Usual>(plan);
+  const Tensor<__half>& input = plan.step.input;
+  const int halves = 1 << (input.block_bits - 3);
+  const int top = corner.y * geometry.down.stride - plan.step.down.before;
+  const int left = corner.x * geometry.across.stride - plan.step.across.before;
+#pragma unroll 2
+  for (int first = 0; first < 2 * geometry.rows * geometry.columns; first += group_threads) {
+    const int slot = first + static_cast<int>(threadIdx.x % group_threads);
+    const int row = slot / 2 / geometry.columns;
+    const int column = slot / 2 - row * geometry.columns;
+    const bool real = input.holds(top + row, left + column) && slot % 2 < halves;
+    Chunk* target = stage + chunk_of(geometry.place(row, column), slot % 2);
+    const Chunk* source =
+        reinterpret_cast<const Chunk*>(input.data) +
+        (real ? halves * ((top + row) * input.shape.width + left + column) + slot % 2 : 0);
+    const std::ptrdiff_t block_chunks = 2L * input.shape.pixels();
+#pragma unroll 1
+    for (int block = row < geometry.rows ? plan.blocks : 0; block > 0;
+         --block, target += geometry.plane, source += block_chunks) {
+      start_copy(target, source, real);
     }
   }
   __pipeline_commit();
@@ -77,13 +116,13 @@ using Sums = std::array<float, Columns / 2>;
                           "+f"(sums[(n) + 4]), "+f"(sums[(n) + 5]), "+f"(sums[(n) + 6]), "+f"(sums[(n) + 7])
 
 /// The compiler makes each wgmma wait for the last unless they follow each other without a branch,
-/// so taps are taken `Batch` at a time.
-template <int Columns, int Batch>
+/// so the usual layer's taps are taken all at once.
+template <int Columns, bool Usual>
 __device__ void multiply_by_wgmma([[maybe_unused]] const Plan& plan, [[maybe_unused]] const Chunk* stage,
                                   [[maybe_unused]] const Chunk* weights, [[maybe_unused]] Sums<Columns>& sums) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
   // The low word has the address and the way to the next eight channels, the high one the way to
-  // the next eight rows.
+  // the next eight rows, and the swizzle.
   const auto describe = [](const Chunk* start, unsigned to_channels) {
     return static_cast<unsigned>(__cvta_generic_to_shared(start) >> 4 & 0x3FFF) | to_channels << 16;
   };
@@ -94,16 +133,18 @@ __device__ void multiply_by_wgmma([[maybe_unused]] const Plan& plan, [[maybe_unu
       asm volatile("" : "+f"(sum) :: "memory");
     }
   };
-  const unsigned row_step = plan.pitch * plan.step.down.stride;
-  unsigned pixels = __shfl_sync(~0U, describe(stage, plan.plane), 0);
+  constexpr int batch = Usual ? 9 : 1;
+  const Geometry geometry = geometry_of<Usual>(plan);
+  const unsigned row_step = 2 * geometry.pitch * geometry.down.stride | 3U << 30;
+  unsigned pixels = __shfl_sync(~0U, describe(stage, 1), 0);
   unsigned filters = describe(weights, Columns);
 #pragma unroll 1
   for (int block = 0, first = 0; block < plan.blocks;) {
     pin_sums();
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
-    for (int tap = 0; tap < Batch; ++tap, filters += 2 * Columns) {
-      const std::uint64_t left = with_rows(pixels + plan.tap_offsets[Batch == 1 ? first : tap], row_step);
+    for (int tap = 0; tap < batch; ++tap, filters += 2 * Columns) {
+      const std::uint64_t left = with_rows(pixels + 2 * (Usual ? geometry.tap_offset(tap) : plan.tap_offsets[first]), row_step);
       if constexpr (Columns == 64) {
         asm volatile("wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16 {"
                      "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, "
@@ -119,11 +160,11 @@ __device__ void multiply_by_wgmma([[maybe_unused]] const Plan& plan, [[maybe_unu
     }
     asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
     pin_sums();
-    first += Batch;
-    if (first == plan.taps) {
+    first += batch;
+    if (first == geometry.taps) {
       first = 0;
       ++block;
-      pixels += 2 * plan.plane;
+      pixels += geometry.plane;
     }
   }
 #endif
@@ -138,14 +179,16 @@ __device__ void multiply_by_mma(const Plan& plan, const Chunk* stage, const Chun
   const auto word_of = [lane](const Chunk* eight) {
     return reinterpret_cast<const unsigned*>(eight)[lane];
   };
-  const int row_step = plan.pitch * plan.step.down.stride;
-  stage += static_cast<int>(threadIdx.x % group_threads / 32) * 2L * row_step;
-  for (int block = 0; block < plan.blocks; ++block) {
-    for (int half_tap = 0; half_tap < 2 * plan.taps; ++half_tap, weights += Columns) {
-      const Chunk* const pixels =
-          stage + ((2 * block + half_tap % 2) * plan.plane + plan.tap_offsets[half_tap / 2]);
-      const unsigned upper = word_of(pixels);
-      const unsigned lower = word_of(pixels + row_step);
+  const int row_step = plan.geometry.pitch * plan.step.down.stride;
+  const int own = static_cast<int>(threadIdx.x % group_threads / 32) * 2 * row_step + lane / 4;
+  for (int block = 0; block < plan.blocks; ++block, stage += plan.geometry.plane) {
+    for (int half_tap = 0; half_tap < 2 * plan.geometry.taps; ++half_tap, weights += Columns) {
+      const auto word_at = [&](int pixel) {
+        return reinterpret_cast<const unsigned*>(
+            stage + chunk_of(pixel + plan.tap_offsets[half_tap / 2], half_tap % 2))[lane % 4];
+      };
+      const unsigned upper = word_at(own);
+      const unsigned lower = word_at(own + row_step);
 #pragma unroll
       for (int first = 0; first < Columns / 2; first += 4) {
         asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, "
@@ -178,12 +221,13 @@ __device__ void store_tile(const Step<__half>& step, int2 corner, Sums<Columns>&
       const int channel = own_channel(Columns, index / 8) + index % 8 / 4 * 2 + index % 2;
       sums[index] = activate(sums[index], channel);
     }
-  } else {
-#pragma unroll
-    for (float& sum : sums) {
-      sum = clamp_to(sum, activate.low, activate.high);
-    }
   }
+  // Clipping two halves at once gives the same as clipping before rounding.
+  const __half2 low = __float2half2_rn(activate.sigmoid ? 0 : activate.low);
+  const __half2 high = __float2half2_rn(activate.sigmoid ? 1 : activate.high);
+  const auto pack = [&](int first) {
+    return __hmin2_nan(__hmax2_nan(__floats2half2_rn(sums[first], sums[first + 1]), low), high);
+  };
   const int x = corner.x + thread % 32 / 4;
 #pragma unroll
   for (int row = 0; row < 2; ++row) {
@@ -194,8 +238,7 @@ __device__ void store_tile(const Step<__half>& step, int2 corner, Sums<Columns>&
 #pragma unroll
       for (int first = 2 * row; first < Columns / 2;
            first += 8, target += output.channel_offset(block_channels)) {
-        const std::array<__half2, 2> four{__floats2half2_rn(sums[first], sums[first + 1]),
-                                          __floats2half2_rn(sums[first + 4], sums[first + 5])};
+        const std::array<__half2, 2> four{pack(first), pack(first + 4)};
         uint2 bits;
         memcpy(&bits, &four, sizeof bits);
         *reinterpret_cast<uint2*>(target) = bits;
@@ -204,20 +247,25 @@ __device__ void store_tile(const Step<__half>& step, int2 corner, Sums<Columns>&
   }
 }
 
-template <int Columns, bool Wgmma>
-__global__ void __launch_bounds__(most_groups* group_threads)
+template <int Columns, bool Wgmma, bool Usual>
+__global__ void __launch_bounds__(most_groups* group_threads, 1)
     convolve(const __grid_constant__ Plan plan, Tiles tiles) {
-  extern __shared__ Chunk shared[];  // NOLINT(modernize-avoid-c-arrays): CUDA's syntax
+  extern __shared__ __align__(swizzle_period * sizeof(Chunk))
+      Chunk shared[];  // NOLINT(modernize-avoid-c-arrays): CUDA's syntax
   const auto group = __shfl_sync(~0U, static_cast<int>(threadIdx.x / group_threads), 0);
   const auto all_groups = static_cast<int>(gridDim.x * blockDim.x / group_threads);
-  const int count = tiles.count();
-  if (static_cast<int>(blockIdx.x) >= count) {
-    return;
-  }
+
   for (auto index = static_cast<int>(threadIdx.x); index < plan.weight_chunks;
        index += static_cast<int>(blockDim.x)) {
     __pipeline_memcpy_async(
         shared + index, plan.weights + (blockIdx.y * plan.weight_chunks + index), sizeof(Chunk));
+  }
+  __pipeline_commit();
+  wait_for_earlier_kernels();
+  const int count = tiles.count();
+  if (static_cast<int>(blockIdx.x) >= count) {
+    __pipeline_wait_prior(0);
+    return;
   }
   // Tiles go round the blocks first, so that a short list still uses every multiprocessor.
   int index = static_cast<int>(blockIdx.x + group * gridDim.x);
@@ -226,7 +274,7 @@ __global__ void __launch_bounds__(most_groups* group_threads)
   int2 next = corner_at(index + all_groups);
   Chunk* stage = shared + (plan.weight_chunks + 2 * group * plan.stage_chunks());
   Chunk* other = stage + plan.stage_chunks();
-  start_loading(plan, corner, stage);
+  start_loading<Usual>(plan, corner, stage);
   std::array<float4, Columns / block_channels> bias;
 #pragma unroll
   for (int block = 0; block < std::ssize(bias); ++block) {
@@ -239,7 +287,7 @@ __global__ void __launch_bounds__(most_groups* group_threads)
   for (; index < count; index += all_groups) {
     const int2 after_next = corner_at(index + 2 * all_groups);
     if (index + all_groups < count) {
-      start_loading(plan, next, other);
+      start_loading<Usual>(plan, next, other);
     }
     Sums<Columns> sums;
 #pragma unroll
@@ -249,11 +297,7 @@ __global__ void __launch_bounds__(most_groups* group_threads)
       sums[place + 1] = place % 8 < 4 ? four.y : four.w;
     }
     if constexpr (Wgmma) {
-      if (plan.taps == 9) {
-        multiply_by_wgmma<Columns, 9>(plan, stage, shared, sums);
-      } else {
-        multiply_by_wgmma<Columns, 1>(plan, stage, shared, sums);
-      }
+      multiply_by_wgmma<Columns, Usual>(plan, stage, shared, sums);
     } else {
       multiply_by_mma<Columns>(plan, stage, shared, sums);
     }
@@ -270,38 +314,38 @@ __global__ void __launch_bounds__(most_groups* group_threads)
 }
 
 Plan plan_of(const Step<__half>& step) {
-  const auto span_of = [](const Window& window) {
-    return (gpu_tile_side - 1) * window.stride + window.extent();
-  };
-  Plan plan{.step = step,
-            .blocks = divide_up(step.input.shape.channels, block_channels),
-            .taps = step.down.size * step.across.size,
-            .rows = span_of(step.down),
-            .columns = span_of(step.across)};
-  plan.phase_width = divide_up(plan.columns, step.across.stride);
-  plan.pitch = plan.phase_width * step.across.stride;
-  // Half a row of banks between planes lets a pixel's two chunks be written at once.
-  plan.plane = (plan.rows * plan.pitch + 3) / 8 * 8 + 4;
-  for (int tap = 0; tap < plan.taps; ++tap) {
-    const int column = tap % step.across.size * step.across.dilation;
-    plan.tap_offsets[tap] = tap / step.across.size * step.down.dilation * plan.pitch +
-                            column % step.across.stride * plan.phase_width +
-                            column / step.across.stride;
+  Plan plan{step, {step.down, step.across}, divide_up(step.input.shape.channels, block_channels)};
+  for (int tap = 0; tap < plan.geometry.taps; ++tap) {
+    plan.tap_offsets[tap] = plan.geometry.tap_offset(tap);
   }
   return plan;
+}
+
+template <int Columns>
+auto kernel_for(const Layer& layer, bool wgmma) {
+  const auto is_usual = [](const Window& window) {
+    return window.size == 3 && window.stride == 1 && window.dilation == 1;
+  };
+  if (is_usual(layer.down) && is_usual(layer.across)) {
+    return wgmma ? convolve<Columns, true, true> : convolve<Columns, false, true>;
+  }
+  return wgmma ? convolve<Columns, true, false> : convolve<Columns, false, false>;
 }
 
 std::vector<__half> ordered_weights(const Layer& layer, const Plan& plan, int columns) {
   const int inputs = layer.inputs_in_group();
   std::vector<__half> weights;
   for (int slice = 0; slice < layer.shape.channels; slice += columns) {
-    for (int step = 0; step < plan.blocks * plan.taps; ++step) {
+    for (int step = 0; step < plan.blocks * plan.geometry.taps; ++step) {
       for (int place = 0; place < block_channels * columns; ++place) {
         const int channel = slice + channel_of_column(place / 8 % columns);
-        const int input = step / plan.taps * block_channels + place / (8 * columns) * 8 + place % 8;
+        const int input =
+            step / plan.geometry.taps * block_channels + place / (8 * columns) * 8 + place % 8;
         const bool real = channel < layer.shape.channels && input < inputs;
-        weights.push_back(__double2half(
-            real ? layer.weights[(channel * inputs + input) * plan.taps + step % plan.taps] : 0));
+        weights.push_back(
+            __double2half(real ? layer.weights[(channel * inputs + input) * plan.geometry.taps +
+                                               step % plan.geometry.taps]
+                               : 0));
       }
     }
   }
@@ -322,15 +366,14 @@ Launch tensor_core_launch(const Layer& layer, const Step<__half>& step, Arena& a
   const gpu::Properties properties = gpu::properties();
   const int padded_channels = divide_up(layer.shape.channels, block_channels) * block_channels;
   for (const int columns : {64, 16}) {
-    plan.weight_chunks = 2 * plan.blocks * plan.taps * columns;
+    plan.weight_chunks = 2 * plan.blocks * plan.geometry.taps * columns;
     const int room = static_cast<int>(properties.shared_bytes / sizeof(Chunk)) - plan.weight_chunks;
     const int groups = std::min(room / (2 * plan.stage_chunks()), most_groups);
     if (padded_channels % columns != 0 || groups < 1) {
       continue;
     }
-    const std::array kernels{convolve<16, false>, convolve<16, true>, convolve<64, false>,
-                             convolve<64, true>};
-    const auto kernel = kernels[(columns == 64 ? 2 : 0) + (allow_wgmma && has_wgmma() ? 1 : 0)];
+    const bool wgmma = allow_wgmma && has_wgmma();
+    const auto kernel = columns == 64 ? kernel_for<64>(layer, wgmma) : kernel_for<16>(layer, wgmma);
     const std::size_t bytes =
         (plan.weight_chunks + 2 * groups * plan.stage_chunks()) * sizeof(Chunk);
     int resident = 0;
@@ -345,8 +388,8 @@ Launch tensor_core_launch(const Layer& layer, const Step<__half>& step, Arena& a
     const int slices = padded_channels / columns;
     const int blocks = std::max(resident * properties.multiprocessors / slices, 1);
     return [=](Stream stream, Tiles tiles) {
-      kernel<<<dim3(std::min(blocks, tiles.all), slices), groups * group_threads, bytes,
-               stream.handle>>>(plan, tiles);
+      launch_early(wgmma, kernel, dim3(std::min(blocks, tiles.all), slices), groups * group_threads,
+                   bytes, stream.handle, plan, tiles);
     };
   }
   return {};

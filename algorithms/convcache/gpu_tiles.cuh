@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "algorithms/common/hopper.cuh"
 #include "algorithms/convcache/program.hpp"
 
 namespace twinbench::convcache {
@@ -12,19 +13,17 @@ inline constexpr int gpu_tile_side = 8;
 /// In fp16, channels lie in blocks of sixteen, which is one step of a tensor core.
 inline constexpr int half_block_bits = 4;
 
-/// The tiles of one layer that are to be computed: those listed, or without a list all.
-struct Tiles {
-  int across;
-  int all;
-  const int* list;
-  const int* listed;
+/// The input has at most four channels, so its one block is of eight.
+inline constexpr int half_input_block_bits = 3;
 
-  [[nodiscard]] __device__ int count() const { return list == nullptr ? all : *listed; }
-  /// The first pixel.
-  [[nodiscard]] __device__ int2 corner(int index) const {
-    const int tile = list == nullptr ? index : list[index];
-    return {tile % across * gpu_tile_side, tile / across * gpu_tile_side};
-  }
+/// The tiles of one layer that are to be computed.
+struct Tiles {
+  int all;
+  const int2* corners;  ///< The first pixel of each.
+  const int* listed;    ///< Null if all are.
+
+  [[nodiscard]] __device__ int count() const { return listed == nullptr ? all : *listed; }
+  [[nodiscard]] __device__ int2 corner(int index) const { return corners[index]; }
 };
 
 using Launch = std::function<void(Stream, Tiles)>;

@@ -26,15 +26,12 @@ template <typename T>
 __device__ void store_pixel(const Tensor<T>& input, const Normaliser<Sum<T>>& normalise, int place,
                             unsigned pixel) {
   if constexpr (std::is_same_v<T, __half>) {
-    // A whole block, zeros and all: part of a sector would have to be read before it is written.
     const auto value = [&](int channel) { return normalise(byte_of(pixel, channel), channel); };
     const std::array<__half2, 4> first{__floats2half2_rn(value(0), value(1)),
                                        __floats2half2_rn(value(2), value(3))};
     uint4 bits;
     memcpy(&bits, &first, sizeof bits);
-    auto* const block = reinterpret_cast<uint4*>(&input.at(0, place));
-    block[0] = bits;
-    block[1] = {};
+    *reinterpret_cast<uint4*>(&input.at(0, place)) = bits;
   } else {
 #pragma unroll
     for (int channel = 0; channel < 4; ++channel) {
@@ -49,6 +46,7 @@ __device__ void store_pixel(const Tensor<T>& input, const Normaliser<Sum<T>>& no
 template <typename T>
 __global__ void take_frame(const std::uint8_t* __restrict__ frame, unsigned number, float threshold,
                            Cache cache, Tensor<T> input, Normaliser<Sum<T>> normalise) {
+  wait_for_earlier_kernels();
   const auto thread = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   for (int layer = thread; layer < cache.layers;
        layer += static_cast<int>(gridDim.x * blockDim.x)) {
@@ -62,20 +60,22 @@ __global__ void take_frame(const std::uint8_t* __restrict__ frame, unsigned numb
   const int lane = thread % 32;
   const int x = cell % cache.cells_across * cell_side - cell_offset + lane % cell_side;
   const int top = cell / cache.cells_across * cell_side - cell_offset + lane / cell_side;
+  unsigned* const held = cache.held + (cell * own * 32 + lane);
+  std::array<unsigned, own> before;
   std::array<unsigned, own> pixels;
 #pragma unroll
   for (int index = 0; index < own; ++index) {
     const int y = top + 2 * index;
+    before[index] = cache.held != nullptr ? held[32L * index] : 0;
     pixels[index] =
         input.holds(y, x) ? load_pixel(frame, y * input.shape.width + x, input.shape.channels) : 0;
   }
   if (cache.held != nullptr) {
-    unsigned* const held = cache.held + (cell * own * 32 + lane);
     Drift drift;
     int values = 0;
 #pragma unroll
     for (int index = 0; index < own; ++index) {
-      add_difference(drift, pixels[index], held[32L * index]);
+      add_difference(drift, pixels[index], before[index]);
       values += __popc(__ballot_sync(~0U, input.holds(top + 2 * index, x))) * input.shape.channels;
     }
     const bool stale = over_warp(drift).exceeds(threshold, values);
@@ -104,18 +104,20 @@ __global__ void take_frame(const std::uint8_t* __restrict__ frame, unsigned numb
 struct LayerTiles {
   int across;
   int all;
-  int* list;
+  const int2* everything;
+  int2* list;
   const Reach* rows;
   const Reach* columns;
 };
 
 __global__ void list_tiles(Cache cache, unsigned number, const LayerTiles* layers) {
   const LayerTiles layer = layers[blockIdx.y];
+  wait_for_earlier_kernels();
   const auto tile = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
   if (tile < layer.all &&
       sees_change(layer.rows[tile / layer.across], layer.columns[tile % layer.across], cache.cells,
                   cache.cells_across, *cache.last_change == number)) {
-    layer.list[atomicAdd(cache.listed + blockIdx.y, 1)] = tile;
+    layer.list[atomicAdd(cache.listed + blockIdx.y, 1)] = layer.everything[tile];
   }
 }
 
@@ -132,7 +134,8 @@ template <typename T>
 class GpuRunner final : public Runner {
  public:
   GpuRunner(const Network& network, bool caches, bool allow_wgmma)
-      : program_(network, Device::gpu, is_half ? half_block_bits : 0),
+      : program_(network, Device::gpu, is_half ? half_block_bits : 0,
+                 is_half ? half_input_block_bits : 0),
         normalise_(network),
         activity_(network) {
     Arena& arena = program_.arena;
@@ -154,8 +157,12 @@ class GpuRunner final : public Runner {
       const bool whole = is_whole(layer, program_.steps[index].input.shape);
       const int columns = whole ? 1 : static_cast<int>(reach.columns.size());
       const int all = whole ? 1 : columns * static_cast<int>(reach.rows.size());
-      tiles_.push_back({columns, all, arena.zeros<int>(all), arena.add<Reach>(reach.rows),
-                        arena.add<Reach>(reach.columns)});
+      std::vector<int2> corners(all);
+      for (int tile = 0; tile < all; ++tile) {
+        corners[tile] = {tile % columns * gpu_tile_side, tile / columns * gpu_tile_side};
+      }
+      tiles_.push_back({columns, all, arena.add<int2>(corners), arena.zeros<int2>(all),
+                        arena.add<Reach>(reach.rows), arena.add<Reach>(reach.columns)});
       most_tiles_ = std::max(most_tiles_, all);
       launches_.push_back(launch_for(layer, program_.steps[index], all, allow_wgmma));
     }
@@ -173,15 +180,15 @@ class GpuRunner final : public Runner {
                    stream.handle>>>(frame, frames_, everything ? -1 : threshold, cache_,
                                     program_.tensors.front(), normalise_);
       if (!everything && !tiles_.empty()) {
-        list_tiles<<<dim3(divide_up(most_tiles_, 256), tiles_.size()), 256, 0, stream.handle>>>(
-            cache_, frames_, device_tiles_);
+        launch_early(on_hopper_, list_tiles, dim3(divide_up(most_tiles_, 256), tiles_.size()), 256,
+                     0, stream.handle, cache_, frames_, device_tiles_);
       }
     });
     run_stage(stream, "layers", [&] {
       for (std::size_t index = 0; index < tiles_.size(); ++index) {
         const LayerTiles& tiles = tiles_[index];
-        launches_[index](stream, {tiles.across, tiles.all, everything ? nullptr : tiles.list,
-                                  cache_.listed + index});
+        launches_[index](stream, everything ? Tiles{tiles.all, tiles.everything}
+                                            : Tiles{tiles.all, tiles.list, cache_.listed + index});
       }
     });
     check_launch("a network's layers");
@@ -213,8 +220,8 @@ class GpuRunner final : public Runner {
       }
       const auto blocks = static_cast<int>(
           std::min<std::int64_t>(divide_up<std::int64_t>(threads, layer_threads), most_blocks_));
-      return [=](Stream stream, Tiles listed) {
-        kernel<<<blocks, layer_threads, 0, stream.handle>>>(step, listed);
+      return [=, early = on_hopper_](Stream stream, Tiles listed) {
+        launch_early(early, kernel, blocks, layer_threads, 0, stream.handle, step, listed);
       };
     };
     const std::int64_t channels = layer.shape.channels;
@@ -245,6 +252,7 @@ class GpuRunner final : public Runner {
   Program<T> program_;
   Normaliser<Sum<T>> normalise_;
   ActivityMap activity_;
+  bool on_hopper_ = has_wgmma();
   int most_blocks_ = 32 * gpu::properties().multiprocessors;
   Cache cache_{};
   std::vector<LayerTiles> tiles_;

@@ -102,8 +102,9 @@ struct Program {
   std::vector<int> outputs;
 
   /// Convolutions are left without weights, since each kernel has its own order for them.
-  Program(const Network& network, Device device, int block_bits = 0) : arena(device) {
-    add_tensor(network.input, block_bits);
+  Program(const Network& network, Device device, int block_bits = 0, int input_block_bits = 0)
+      : arena(device) {
+    add_tensor(network.input, input_block_bits);
     for (const Layer& layer : network.layers) {
       const bool whole = is_whole(layer, network.shape_of(layer.inputs.front()));
       add_tensor(layer.shape, whole && layer.shape.channels < 8 ? 0 : block_bits);

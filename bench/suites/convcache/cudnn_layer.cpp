@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "algorithms/common/shared_library.hpp"
 #include "algorithms/common/stopwatch.hpp"
@@ -299,14 +300,31 @@ std::function<void(Stream)> tune_cudnn_layer(const Layer& layer, Shape input, Pr
                                              CudnnLayout layout, bool fused,
                                              const CudnnBuffers& buffers) {
   const LayerGraph graph(layer, input, precision, layout, fused, buffers);
+  const std::vector<Descriptor> configurations = graph.configurations();
+  // Some engines are compiled on the spot, which takes seconds, so a layer is tuned once a process.
+  static std::map<std::string, std::size_t> winners;
+  std::string key =
+      fmt::format("{} {} {} {} {} {}", static_cast<int>(precision), layout.channels_last,
+                  layout.channel_multiple, fused, layer.activation == Activation(),
+                  std::ranges::count(layer.bias, 0.0));
+  for (const Window& window : {layer.down, layer.across}) {
+    key += fmt::format(" {} {} {} {}", window.size, window.stride, window.dilation, window.before);
+  }
+  key +=
+      fmt::format(" {} {} {} {}", input.channels, input.height, input.width, layer.shape.channels);
+  if (const auto known = winners.find(key); known != winners.end()) {
+    return known->second < configurations.size() ? graph.launch_of(configurations[known->second])
+                                                 : nullptr;
+  }
   std::function<void(Stream)> best;
   double best_seconds = HUGE_VAL;
-  for (const Descriptor& configuration : graph.configurations()) {
-    if (const std::function<void(Stream)> launch = graph.launch_of(configuration)) {
-      if (const double seconds = seconds_of(launch); seconds < best_seconds) {
-        best = launch;
-        best_seconds = seconds;
-      }
+  winners[key] = configurations.size();
+  for (std::size_t index = 0; index < configurations.size(); ++index) {
+    const std::function<void(Stream)> launch = graph.launch_of(configurations[index]);
+    if (const double seconds = launch ? seconds_of(launch) : HUGE_VAL; seconds < best_seconds) {
+      best = launch;
+      best_seconds = seconds;
+      winners[key] = index;
     }
   }
   return best;
