@@ -83,10 +83,11 @@ class CpuRunner final : public Runner {
     for (int column = 0; column < cells_across_; ++column) {
       const int left = start_of(column, input_.width);
       const int first = (top * input_.width + left) * input_.channels;
-      cells[column] =
+      const bool stale =
           !caches_ || has_drifted(frame + first, &held_[first], input_.width * input_.channels,
                                   (start_of(column + 1, input_.width) - left) * input_.channels,
                                   bottom - top, threshold);
+      cells[column] = stale ? 1 : 0;
     }
     for (auto begin = std::ranges::find(cells, 1); begin != cells.end();) {
       const auto end = std::find(begin, cells.end(), 0);

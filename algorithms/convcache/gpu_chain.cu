@@ -132,27 +132,27 @@ __device__ void convolve(const Link<T>& link, T* shared, int2 place) {
   }
   const T* row = shared + from.at(0, place.y, place.x);
   const int to_next_channel = (from.height - link.kernel_height) * from.pitch;
-  // Loops that might run no times would cost a second copy of the sums.
-  int channels_left = from.tensor.channels;
+  // A loop that might run no times would cost a second copy of the sums.
+  int rows_left = from.tensor.channels * link.kernel_height;
+  int tap = 0;
 #pragma unroll 1
   do {
-    int rows_left = link.kernel_height;
-#pragma unroll 1
-    do {
-      const auto values = load_packets<run_length + Width - 1>(row);
-      const auto taps = load_packets<Width * Channels>(weights);
-      weights += taps.size();
-      row += from.pitch;
+    const auto values = load_packets<run_length + Width - 1>(row);
+    const auto taps = load_packets<Width * Channels>(weights);
+    weights += taps.size();
+    row += from.pitch;
+    if (++tap == link.kernel_height) {
+      tap = 0;
+      row += to_next_channel;
+    }
 #pragma unroll
-      for (int index = 0; index < Width * Channels; ++index) {
+    for (int index = 0; index < Width * Channels; ++index) {
 #pragma unroll
-        for (int pixel = 0; pixel < run_length; ++pixel) {
-          sums[index % Channels][pixel] += taps[index] * values[pixel + index / Channels];
-        }
+      for (int pixel = 0; pixel < run_length; ++pixel) {
+        sums[index % Channels][pixel] += taps[index] * values[pixel + index / Channels];
       }
-    } while (--rows_left > 0);
-    row += to_next_channel;
-  } while (--channels_left > 0);
+    }
+  } while (--rows_left > 0);
 #pragma unroll
   for (int channel = 0; channel < Channels; ++channel) {
     store_packets(sums[channel], shared + link.to.at(channel, place.y, place.x));
@@ -242,9 +242,9 @@ __device__ Quads load_quads(const std::uint8_t* __restrict__ frame, const Patch&
 #pragma unroll
   for (int quad = 0; quad < quads_a_thread; ++quad) {
     if (column.row(quad) < patch.height && is_inner(quad)) {
+      const std::uintptr_t aligned = address_of(quad) & ~std::uintptr_t{3};
       // NOLINTNEXTLINE(performance-no-int-to-ptr): this rounds an address down
-      const auto* const words =
-          reinterpret_cast<const unsigned*>(address_of(quad) & ~std::uintptr_t{3});
+      const auto* const words = reinterpret_cast<const unsigned*>(aligned);
       quads[quad] = {__ldg(words), __ldg(words + 1), __ldg(words + 2), __ldg(words + 3)};
     }
   }
@@ -281,7 +281,7 @@ template <typename T>
 __device__ void store_quad(const Chain<T>& chain, T* shared, int2 corner, int y, int x,
                            uint4 quad) {
   const Patch& patch = chain.links[0].from;
-  const std::array pixels{quad.x, quad.y, quad.z, quad.w};
+  const std::array<unsigned, 4> pixels{quad.x, quad.y, quad.z, quad.w};
 #pragma unroll
   for (int channel = 0; channel < 4; ++channel) {
     std::array<T, 4> values;
@@ -385,18 +385,12 @@ __global__ void __launch_bounds__(most_threads, sizeof(T) == 4 ? 2 : 1)
   const int rows = first_row < rows_apart && corner.x + x < output.shape.width
                        ? std::min(last.height, output.shape.height - corner.y)
                        : 0;
-  const int plane = last.height * last.pitch;
-  const std::ptrdiff_t output_plane = output.shape.pixels();
-#pragma unroll 2
-  for (int y = first_row; y < rows; y += rows_apart) {
-    const T* source = shared + last.at(0, y, x);
-    T* target = &output.at(0, corner.y + y, corner.x + x);
-#pragma unroll
-    for (int channel = 0; channel < most_channels;
-         ++channel, source += plane, target += output_plane) {
-      if (channel < output.shape.channels) {
-        *target = *source;
-      }
+  for (int channel = 0; channel < output.shape.channels; ++channel) {
+    const T* const source = shared + last.at(channel, 0, x);
+    T* const target = &output.at(channel, corner.y, corner.x + x);
+#pragma unroll 4
+    for (int y = first_row; y < rows; y += rows_apart) {
+      target[y * output.shape.width] = source[y * last.pitch];
     }
   }
 }

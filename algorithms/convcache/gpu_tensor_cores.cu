@@ -238,10 +238,7 @@ __device__ void store_tile(const Step<__half>& step, int2 corner, Sums<Columns>&
 #pragma unroll
       for (int first = 2 * row; first < Columns / 2;
            first += 8, target += output.channel_offset(block_channels)) {
-        const std::array<__half2, 2> four{pack(first), pack(first + 4)};
-        uint2 bits;
-        memcpy(&bits, &four, sizeof bits);
-        *reinterpret_cast<uint2*>(target) = bits;
+        *reinterpret_cast<uint2*>(target) = {bits_of(pack(first)), bits_of(pack(first + 4))};
       }
     }
   }

@@ -16,6 +16,14 @@ inline constexpr int half_block_bits = 4;
 /// The input has at most four channels, so its one block is of eight.
 inline constexpr int half_input_block_bits = 3;
 
+/// For storing several pairs with one instruction.
+__device__ inline unsigned bits_of(__half2 pair) {
+  const __half2_raw raw = pair;
+  unsigned bits = 0;
+  memcpy(&bits, &raw, sizeof bits);
+  return bits;
+}
+
 /// The tiles of one layer that are to be computed.
 struct Tiles {
   int all;

@@ -27,11 +27,9 @@ __device__ void store_pixel(const Tensor<T>& input, const Normaliser<Sum<T>>& no
                             unsigned pixel) {
   if constexpr (std::is_same_v<T, __half>) {
     const auto value = [&](int channel) { return normalise(byte_of(pixel, channel), channel); };
-    const std::array<__half2, 4> first{__floats2half2_rn(value(0), value(1)),
-                                       __floats2half2_rn(value(2), value(3))};
-    uint4 bits;
-    memcpy(&bits, &first, sizeof bits);
-    *reinterpret_cast<uint4*>(&input.at(0, place)) = bits;
+    *reinterpret_cast<uint4*>(&input.at(0, place)) = {
+        bits_of(__floats2half2_rn(value(0), value(1))),
+        bits_of(__floats2half2_rn(value(2), value(3))), 0, 0};
   } else {
 #pragma unroll
     for (int channel = 0; channel < 4; ++channel) {

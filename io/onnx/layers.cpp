@@ -224,8 +224,9 @@ std::vector<Blend> blends_of(const Node& node, int from, int to, double scale) {
   const bool early = node.opset < 11;
   const std::string coordinates =
       node.text("coordinate_transformation_mode", early ? "asymmetric" : "half_pixel");
+  const char* const early_rounding = scale < 1 ? "ceil" : "floor";
   const std::string rounding =
-      node.text("nearest_mode", early ? (scale < 1 ? "ceil" : "floor") : "round_prefer_floor");
+      node.text("nearest_mode", early ? early_rounding : "round_prefer_floor");
   std::vector<Blend> blends;
   for (int place = 0; place < to; ++place) {
     double source =

@@ -93,7 +93,7 @@ double worst_error(const Variant& variant, const Network& network, Precision pre
   for (int count = 0; count < frames; ++count, disturb(frame, random)) {
     session.run(frame);
     const double error = error_between(session.outputs(), expected_for(network, frame));
-    worst = error <= worst ? worst : (std::isnan(error) ? HUGE_VAL : error);
+    worst = std::max(worst, std::isnan(error) ? HUGE_VAL : error);
   }
   return worst;
 }

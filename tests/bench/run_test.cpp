@@ -39,7 +39,8 @@ class Harness : public ::testing::Test {
 const std::map<std::string, std::string>& faults() {
   static const std::map<std::string, std::string> all = [] {
     std::map<std::string, std::string> named{
-        {"gpu-other-stream", "relative_l2_error is"},
+        // On a busy GPU the stray work can still be running when the output is taken.
+        {"gpu-other-stream", "relative_l2_error is|left running on another stream"},
         {"gpu-left-running", "left running on another stream"},
         {"cpu-left-running", "left running on another stream or thread"}};
     for (const std::string device : {"cpu-", "gpu-"}) {
@@ -66,7 +67,7 @@ TEST_P(PlantedFault, IsCaughtAndGetsNoTime) {
   const Outcome outcome = run({GetParam(), GetParam().substr(0, 4) + "right"});
   EXPECT_EQ(outcome.status, 1);
   EXPECT_EQ(at(0).status, Status::wrong);
-  EXPECT_THAT(at(0).message, HasSubstr(faults().at(GetParam())));
+  EXPECT_THAT(at(0).message, ::testing::ContainsRegex(faults().at(GetParam())));
   EXPECT_THAT(outcome.out, HasSubstr("wrong: " + at(0).message));
   EXPECT_TRUE(at(0).device_seconds.empty());
   EXPECT_EQ(at(1).status, Status::passed) << at(1).message;
