@@ -148,7 +148,9 @@ __device__ void convolve(const Link<T>& link, T* shared, int2 place) {
 #pragma unroll
     for (int index = 0; index < Width * Channels; ++index) {
 #pragma unroll
-      for (int pixel = 0; pixel < run_length; ++pixel) {
+      for (int step = 0; step < run_length; ++step) {
+        // To and fro, so that each product shares a register with the one before.
+        const int pixel = index % 2 == 0 ? step : run_length - 1 - step;
         sums[index % Channels][pixel] += taps[index] * values[pixel + index / Channels];
       }
     }
