@@ -26,12 +26,24 @@ struct alignas(Size * sizeof(Number) >= 16 ? 16 : sizeof(Number)) Bundle {
 inline constexpr int rows_a_thread = 4;
 inline constexpr int threads_a_tile = gpu_tile_side * gpu_tile_side / rows_a_thread;
 
-/// Sums one column of four pixels for one bundle of channels.
-template <typename T, int Size>
+/// Leaves the total in each of `Lanes` neighbouring lanes.
+template <int Lanes, typename Number>
+__device__ Number sum_over_lanes(Number sum) {
+#pragma unroll
+  for (int distance = Lanes / 2; distance > 0; distance /= 2) {
+    sum += __shfl_xor_sync(~0U, sum, distance);
+  }
+  return sum;
+}
+
+/// Sums one column of four pixels for one bundle of channels. `Lanes` neighbouring lanes share the
+/// input channels.
+template <typename T, int Size, int Lanes>
 __device__ void convolve_column(const Step<T>& step, int group, int first,
                                 const Bundle<Sum<T>, Size>* __restrict__ bundles, int x, int top) {
   const int inputs = step.input.shape.channels / step.groups;
   const int outputs = step.output.shape.channels / step.groups;
+  const auto lane = static_cast<int>(threadIdx.x % Lanes);
   std::array<std::array<Sum<T>, Size>, rows_a_thread> sums{};
   for (int tap = 0; tap < step.down.size * step.across.size; ++tap, bundles += inputs) {
     const int column = step.across.source(x, tap % step.across.size);
@@ -44,7 +56,7 @@ __device__ void convolve_column(const Step<T>& step, int group, int first,
                         : -1;
     }
 #pragma unroll 4
-    for (int input = 0; input < inputs; ++input) {
+    for (int input = lane; input < inputs; input += Lanes) {
       const Bundle<Sum<T>, Size> bundle = bundles[input];
       const T* const plane = step.input.data + step.input.channel_offset(group * inputs + input);
 #pragma unroll
@@ -61,14 +73,14 @@ __device__ void convolve_column(const Step<T>& step, int group, int first,
   for (int place = 0; place < rows_a_thread * Size; ++place) {
     const int y = top + 2 * (place / Size);
     const int channel = group * outputs + first + place % Size;
-    if (first + place % Size < outputs && step.output.holds(y, x)) {
-      step.store(channel, y * step.output.shape.width + x,
-                 sums[place / Size][place % Size] + step.bias[channel]);
+    const Sum<T> sum = sum_over_lanes<Lanes>(sums[place / Size][place % Size]);
+    if (lane == 0 && first + place % Size < outputs && step.output.holds(y, x)) {
+      step.store(channel, y * step.output.shape.width + x, sum + step.bias[channel]);
     }
   }
 }
 
-template <typename T, int Size>
+template <typename T, int Size, int Lanes>
 __global__ void __launch_bounds__(layer_threads)
     convolve_tiles(const __grid_constant__ Step<T> step, Tiles tiles) {
   const int in_group = divide_up(step.output.shape.channels / step.groups, Size);
@@ -76,11 +88,12 @@ __global__ void __launch_bounds__(layer_threads)
   const std::size_t bundle_length =
       static_cast<std::size_t>(step.input.shape.channels / step.groups) * step.down.size *
       step.across.size;
-  stride_over(tiles, bundles * threads_a_tile, [&](unsigned index) {
+  stride_over(tiles, bundles * threads_a_tile * Lanes, [&](unsigned thread) {
+    const unsigned index = thread / Lanes;
     const auto bundle = static_cast<int>(index / threads_a_tile % bundles);
     const int2 corner = tiles.corner(static_cast<int>(index / threads_a_tile / bundles));
     const auto own = static_cast<int>(index % threads_a_tile);
-    convolve_column<T, Size>(
+    convolve_column<T, Size, Lanes>(
         step, bundle / in_group, bundle % in_group * Size,
         reinterpret_cast<const Bundle<Sum<T>, Size>*>(step.weights) + bundle * bundle_length,
         corner.x + own % gpu_tile_side, corner.y + own / gpu_tile_side);
@@ -111,10 +124,8 @@ template <typename T>
 __global__ void connect_fully(const __grid_constant__ Step<T> step, Tiles tiles) {
   stride_over(tiles, 32 * step.output.shape.channels, [&](unsigned index) {
     const auto channel = static_cast<int>(index / 32);
-    Sum<T> sum = step.partial_product(channel, static_cast<int>(index % 32), 32);
-    for (int distance = 16; distance > 0; distance /= 2) {
-      sum += __shfl_xor_sync(~0U, sum, distance);
-    }
+    const Sum<T> sum =
+        sum_over_lanes<32>(step.partial_product(channel, static_cast<int>(index % 32), 32));
     if (index % 32 == 0) {
       step.store(channel, 0, sum + step.bias[channel]);
     }

@@ -243,8 +243,19 @@ class GpuRunner final : public Runner {
     const int in_group = layer.shape.channels / layer.groups;
     const int size = in_group >= 3 && threads >= 4L * most_blocks_ * layer_threads / 16 ? 8 : 1;
     step.weights = program_.arena.template add<Sum<T>>(bundled_weights(layer, size));
-    return launch(size == 8 ? convolve_tiles<T, 8> : convolve_tiles<T, 1>,
-                  tiles * threads_a_tile * layer.groups * divide_up(in_group, size));
+    const std::int64_t columns = tiles * threads_a_tile * layer.groups * divide_up(in_group, size);
+    // With too few threads to hide them, a long sum waits for each of its loads in turn.
+    const auto is_worth_splitting = [&](int lanes) {
+      return layer.inputs_in_group() >= 4 * lanes &&
+             columns * lanes <= most_blocks_ * layer_threads / 4;
+    };
+    if (size == 1 && is_worth_splitting(32)) {
+      return launch(convolve_tiles<T, 1, 32>, 32 * columns);
+    }
+    if (is_worth_splitting(4)) {
+      return launch(size == 8 ? convolve_tiles<T, 8, 4> : convolve_tiles<T, 1, 4>, 4 * columns);
+    }
+    return launch(size == 8 ? convolve_tiles<T, 8, 1> : convolve_tiles<T, 1, 1>, columns);
   }
 
   Program<T> program_;

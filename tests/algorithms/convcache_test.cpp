@@ -288,6 +288,18 @@ TEST_P(TunedRunnerVariant, RunsEveryKindOfLayerAndEqualsTheDenseVariantBitForBit
   }
 }
 
+// On the GPU, such layers share each sum among several lanes.
+TEST_P(TunedRunnerVariant, HasManyChannelsOnASmallPicture) {
+  for (const auto& [side, inputs, outputs] : {std::tuple(11, 150, 5), {11, 19, 3}, {96, 18, 64}}) {
+    NetworkMaker maker({3, side, side});
+    maker.convolve(maker.convolve(0, inputs, {}, {}), outputs, padded(3), padded(3));
+    const Network network = maker.finish();
+    for (const Precision precision : precisions()) {
+      EXPECT_LT(worst_error(variant, network, precision, 2), tolerance_of(precision)) << inputs;
+    }
+  }
+}
+
 TEST_P(TunedRunnerVariant, WorksOnlyWhereThePictureChanges) {
   const Network network = wide_network(160, 128);
   Session session(variant, network, precisions().back());
