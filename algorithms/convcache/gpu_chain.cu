@@ -392,7 +392,8 @@ __global__ void __launch_bounds__(most_threads, sizeof(T) == 4 ? 2 : 1)
     T* const target = &output.at(channel, corner.y, corner.x + x);
 #pragma unroll 4
     for (int y = first_row; y < rows; y += rows_apart) {
-      target[y * output.shape.width] = source[y * last.pitch];
+      const int offset = y * last.pitch;
+      target[y * output.shape.width] = source[offset];
     }
   }
 }

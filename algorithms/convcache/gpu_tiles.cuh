@@ -17,7 +17,7 @@ inline constexpr int half_block_bits = 4;
 inline constexpr int half_input_block_bits = 3;
 
 /// For storing several pairs with one instruction.
-__device__ inline unsigned bits_of(__half2 pair) {
+__device__ inline unsigned bits_of(const __half2& pair) {
   const __half2_raw raw = pair;
   unsigned bits = 0;
   memcpy(&bits, &raw, sizeof bits);
