@@ -40,6 +40,12 @@ TEST(Commands, EveryMatcherAndPeerPassesOnRealPhotos) {
   EXPECT_THAT(outcome.out, ::testing::ContainsRegex("cpu-exact .* confirmed_share 0.[5-7]"));
 }
 
+TEST(Commands, TheQuickExperimentsPass) {
+  const Outcome outcome = shell(
+      {}, "twinbench verify '" + (project_root() / "experiments/quick").string() + "'/*.json");
+  EXPECT_EQ(outcome.status, 0) << outcome.out;
+}
+
 TEST(Commands, RunsDoNotReplaceEachOtherByDefault) {
   const Scratch folder;
   folder.write("e.json", R"({"algorithm": "laplacian", "inputs": [{"generator": "noise"}],
