@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 #include <vector>
 
 namespace twinbench::hough {
@@ -52,6 +53,11 @@ void add_event(std::span<const Track> tracks, std::span<const int> track_of_hit,
 }
 
 }  // namespace
+
+Selection trackml_selection(std::unordered_set<ParticleId> particles, double least_pt) {
+  return {.wants = [wanted = std::move(particles)](ParticleId id) { return wanted.contains(id); },
+          .least_radius = least_pt / momentum_of_unit_radius(2, 0.001)};
+}
 
 void add_quality(const Events& events, const Tracks& tracks, std::span<const ParticleId> particles,
                  const Selection& selection, Quality& quality) {

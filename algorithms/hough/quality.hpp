@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <unordered_set>
 
 #include "algorithms/hough/tracks.hpp"
 
@@ -34,6 +35,9 @@ struct Selection {
   std::function<bool(ParticleId)> wants = [](ParticleId /*particle*/) { return true; };
   double least_radius = 0;
 };
+
+/// These particles, and the tracks above `least_pt` GeV in TrackML's detector: 2 T, lengths in mm.
+Selection trackml_selection(std::unordered_set<ParticleId> particles, double least_pt);
 
 /// Adds all events to `quality`. `particles` has an entry for each hit.
 void add_quality(const Events& events, const Tracks& tracks, std::span<const ParticleId> particles,

@@ -34,7 +34,6 @@ class FileAligner {
   explicit FileAligner(AlignOptions options);
 
   [[nodiscard]] const alignment::Pattern& pattern() const { return pattern_; }
-  [[nodiscard]] std::size_t scenes() const { return tasks_.size(); }
 
   /// Reports every scene, in order. A bad one does not stop the others.
   void run(const std::function<void(const SceneOutcome&)>& report) const;

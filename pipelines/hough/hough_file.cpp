@@ -59,9 +59,8 @@ class HoughRun {
         timer_(variant_.device),
         summary_{.variant = std::string(variant_.name)} {
     if (!options.particles.empty()) {
-      selection_.wants = [wanted = io::read_primary_particles(options.particles, options.truth_pt)](
-                             ParticleId id) { return wanted.contains(id); };
-      selection_.least_radius = options.truth_pt / hough::momentum_of_unit_radius(2, 0.001);
+      selection_ = hough::trackml_selection(
+          io::read_primary_particles(options.particles, options.truth_pt), options.truth_pt);
     }
   }
 
@@ -117,7 +116,9 @@ class HoughRun {
         all.add_hit(events, hit);
         summary.hits_at_origin += events.x[hit] == 0 && events.y[hit] == 0 ? 1 : 0;
       }
-      held_.push_back(std::move(*batch));
+      if (options_.find_tracks) {
+        held_.push_back(std::move(*batch));
+      }
     }
     summary.binning = hough::binning_for(wanted.binning, all.view());
     const hough::Histogram histogram =

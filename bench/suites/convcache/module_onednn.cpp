@@ -2,10 +2,10 @@
 // timed beside it, and the faster is kept.
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <oneapi/dnnl/dnnl.hpp>
 
+#include "algorithms/common/stopwatch.hpp"
 #include "bench/suites/convcache/peers.hpp"
 
 namespace twinbench::suites {
@@ -56,10 +56,9 @@ class OneDnnRunner final : public convcache::Runner {
   [[nodiscard]] double seconds_on(const std::uint8_t* frame) {
     double best = HUGE_VAL;
     for (int trial = 0; trial < 4; ++trial) {
-      const auto start = std::chrono::steady_clock::now();
+      const WallClock clock;
       run({}, frame, 0);
-      best = std::min(
-          best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+      best = std::min(best, clock.seconds());
     }
     return best;
   }

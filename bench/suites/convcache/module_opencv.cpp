@@ -1,5 +1,6 @@
 #include <opencv2/dnn.hpp>
 
+#include "algorithms/common/host_device.hpp"
 #include "algorithms/common/parallel.hpp"
 #include "bench/suites/convcache/peers.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 void write_input(const Network& network, const std::uint8_t* frame, float* planes) {
   const Shape shape = network.input;
   constexpr int band = 16;
-  parallel_for_each((shape.height + band - 1) / band, [&](std::size_t index) {
+  parallel_for_each(divide_up(shape.height, band), [&](std::size_t index) {
     const int top = static_cast<int>(index) * band;
     const cv::Size size(shape.width, std::min(band, shape.height - top));
     const std::ptrdiff_t first = std::ptrdiff_t{top} * shape.width;

@@ -79,9 +79,8 @@ class TrackingWorkload final : public bench::Workload {
     }
     if (const auto particles = io::companion_of(job.path, "particles")) {
       const auto least_pt = given.at("least_pt").get<double>();
-      selection_.wants = [wanted = io::read_primary_particles(*particles, least_pt)](
-                             ParticleId id) { return wanted.contains(id); };
-      selection_.least_radius = least_pt / hough::momentum_of_unit_radius(2, 0.001);
+      selection_ =
+          hough::trackml_selection(io::read_primary_particles(*particles, least_pt), least_pt);
     }
   }
 
