@@ -1,4 +1,8 @@
 add_subdirectory(common)
+if(NOT TWINBENCH_ALGORITHMS)
+  return()
+endif()
+
 add_subdirectory(laplacian)
 add_subdirectory(matching)
 add_subdirectory(alignment)

@@ -22,6 +22,8 @@ Exit run_guarded(const Command& command) {
                     Exit::bad_input);
   } catch (const Missing& error) {
     return complain(error.what(), Exit::missing);
+  } catch (const GpuOutOfMemory& error) {
+    return complain(std::string(error.what()) + "; free some, or use --device cpu", Exit::missing);
   } catch (const std::bad_alloc&) {
     return complain("out of memory", Exit::missing);
   } catch (const std::exception& error) {
@@ -66,10 +68,21 @@ CLI::Option* add_path(CLI::App& command, const std::string& name, std::filesyste
       ->type_name("PATH");
 }
 
+void add_share(CLI::App& command, const std::string& name, double& target,
+               const std::string& help) {
+  command.add_option(name, target, help)
+      ->capture_default_str()
+      // CLI::Range lets NaN through.
+      ->check([](const std::string& text) {
+        const double value = std::strtod(text.c_str(), nullptr);
+        return std::string(value >= 0 && value <= 1 ? "" : "it must be from 0 to 1");
+      });
+}
+
 void add_variant_options(CLI::App& command, std::optional<Device>& device, std::string& variant) {
   add_choice(command, "--device", device,
              {{"auto", std::nullopt}, {"cpu", Device::cpu}, {"gpu", Device::gpu}},
-             "Where to compute (auto: the GPU if there is one)");
+             "Where to compute (auto: the GPU if there is one, unless the job is small)");
   command.add_option("--variant", variant,
                      "A cpu or gpu variant from 'twinbench list' (default: the fastest)");
 }

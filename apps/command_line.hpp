@@ -19,6 +19,7 @@ enum class Exit : std::uint8_t {
   fine = 0,
   wrong = 1,
   bad_input = 2,
+  slower = 3,
   missing = 4,
   interrupted = 130
 };
@@ -59,6 +60,9 @@ CLI::Option* add_choice(
 /// CLI11 would read a path through a stream, which stops at a space.
 CLI::Option* add_path(CLI::App& command, const std::string& name, std::filesystem::path& target,
                       const std::string& help);
+
+/// A number from 0 to 1, whose default is the value that `target` has.
+void add_share(CLI::App& command, const std::string& name, double& target, const std::string& help);
 
 /// --device and --variant.
 void add_variant_options(CLI::App& command, std::optional<Device>& device, std::string& variant);

@@ -9,11 +9,14 @@ Command add_list(CLI::App& app, const bench::Suites& suites);
 Command add_run(CLI::App& app, const bench::Suites& suites);
 Command add_verify(CLI::App& app, const bench::Suites& suites);
 Command add_report(CLI::App& app);
+Command add_reproduce(CLI::App& app, const bench::Suites& suites);
+Command add_compare(CLI::App& app);
+Command add_gate(CLI::App& app);
+Command add_calibrate(CLI::App& app);
+Command add_profile(CLI::App& app, const bench::Suites& suites);
 
 /// The commands above, for any set of suites.
-inline std::vector<Command> add_harness_commands(CLI::App& app, const bench::Suites& suites) {
-  return {add_list(app, suites), add_run(app, suites), add_verify(app, suites), add_report(app)};
-}
+std::vector<Command> add_harness_commands(CLI::App& app, const bench::Suites& suites);
 
 Command add_laplacian(CLI::App& app);
 Command add_match(CLI::App& app);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "apps/commands.hpp"
+#include "bench/join.hpp"
 #include "io/file.hpp"
 
 namespace twinbench::apps {
@@ -19,9 +20,10 @@ Exit report(const ReportArguments& arguments) {
   for (const std::string& file : arguments.files) {
     runs.push_back(bench::load_results(file));
   }
+  runs = bench::join_shards(std::move(runs));
   fmt::print("{}", bench::render_terminal(runs));
   // A joint report must not take the place of one run's own.
-  if (arguments.out.empty() && runs.size() > 1) {
+  if (arguments.out.empty() && arguments.files.size() > 1) {
     fmt::print(stderr, "Give --out DIR to write a joint report.\n");
     return Exit::fine;
   }
@@ -29,6 +31,11 @@ Exit report(const ReportArguments& arguments) {
       arguments.out.empty() ? std::filesystem::absolute(arguments.files.front()).parent_path()
                             : std::filesystem::path(arguments.out);
   io::make_folder(folder);
+  if (runs.size() == 1 && arguments.files.size() > 1) {
+    io::require_separate({arguments.files.begin(), arguments.files.end()},
+                         {folder / "results.json"});
+    bench::save_results(runs.front(), folder / "results.json");
+  }
   bench::write_reports(runs, folder);
   fmt::print("Report: {}\n", (folder / "report.html").string());
   return Exit::fine;
@@ -38,7 +45,8 @@ Exit report(const ReportArguments& arguments) {
 
 Command add_report(CLI::App& app) {
   const auto arguments = std::make_shared<ReportArguments>();
-  CLI::App* const command = app.add_subcommand("report", "Make the reports from saved results");
+  CLI::App* const command =
+      app.add_subcommand("report", "Make the reports from saved results, joining shards");
   command->add_option("RESULTS", arguments->files, "results.json files")->required();
   command
       ->add_option("--out", arguments->out,

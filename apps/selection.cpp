@@ -21,6 +21,14 @@ std::vector<bench::Experiment> Selection::load(const bench::Suites& suites) cons
   return experiments;
 }
 
+std::vector<std::string> Selection::arguments() const {
+  std::vector<std::string> words{"--filter", filter_};
+  for (const std::string& file : files_) {
+    words.push_back(std::filesystem::absolute(file));
+  }
+  return words;
+}
+
 bench::Results run_with_progress(const std::vector<bench::Experiment>& experiments,
                                  bench::RunOptions options) {
   Progress progress;
@@ -33,10 +41,8 @@ bench::Results run_with_progress(const std::vector<bench::Experiment>& experimen
 Exit exit_status_of(const bench::Results& results) {
   using bench::Status;
   std::set<Status> seen;
-  for (const bench::ExperimentResult& experiment : results.experiments) {
-    for (const bench::CaseResult& result : experiment.cases) {
-      seen.insert(result.status);
-    }
+  for (const bench::CaseResult* const result : cases_of(results)) {
+    seen.insert(result->status);
   }
   if (results.interrupted) {
     return Exit::interrupted;

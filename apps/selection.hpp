@@ -9,11 +9,19 @@
 
 namespace twinbench::apps {
 
-/// The cases that `run` or `verify` is asked for.
+/// The cases that a command is asked for.
 class Selection {
  public:
+  explicit Selection(std::vector<std::string> files = {}, std::string filter = "")
+      : files_(std::move(files)), filter_(std::move(filter)) {}
+
   void add_options(CLI::App& command);
   [[nodiscard]] std::vector<bench::Experiment> load(const bench::Suites& suites) const;
+  [[nodiscard]] Selection narrowed_to(std::string filter) const {
+    return Selection(files_, std::move(filter));
+  }
+  /// The last words of a command line that asks for the same.
+  [[nodiscard]] std::vector<std::string> arguments() const;
 
  private:
   std::vector<std::string> files_;

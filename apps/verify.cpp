@@ -12,8 +12,8 @@ Command add_verify(CLI::App& app, const bench::Suites& suites) {
       app.add_subcommand("verify", "Check experiments for correctness, without timing them");
   selection->add_options(*command);
   return {command, [selection, &suites] {
-            const bench::Results results =
-                run_with_progress(selection->load(suites), {.mode = bench::Mode::verify});
+            const bench::Results results = run_with_progress(
+                selection->load(suites), {.mode = bench::Mode::verify, .measure_copies = false});
             fmt::print("{}", bench::render_terminal({&results, 1}));
             return exit_status_of(results);
           }};

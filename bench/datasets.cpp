@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-#include <sstream>
-
 #include "bench/embedded.hpp"
 #include "bench/suite.hpp"
+#include "io/process.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -22,18 +20,25 @@ std::string fact(const std::string& name, const char* key) {
   return catalogue().at(name).at(key).get<std::string>();
 }
 
-std::vector<fs::path> data_folders() {
-  std::vector<fs::path> folders;
-  const char* const variable = std::getenv("TWINBENCH_DATA");
-  std::istringstream list(variable == nullptr ? "" : variable);
-  for (std::string folder; std::getline(list, folder, ':');) {
-    folders.emplace_back(folder);
+std::vector<fs::path> places_of(const std::string& name) {
+  std::vector<fs::path> places;
+  for (const fs::path& folder : io::folders_in("TWINBENCH_DATA")) {
+    places.push_back(folder / name);
   }
-  folders.push_back(fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "data");
-  return folders;
+  places.push_back(project_folder() / "data" / name);
+  if (catalogue().at(name).contains("installed")) {
+    places.emplace_back(fact(name, "installed"));
+  }
+  return places;
 }
 
 }  // namespace
+
+fs::path project_folder() {
+  const fs::path above = io::this_program().parent_path().parent_path();
+  const fs::path installed = above / "share/twinbench";
+  return fs::exists(installed) ? installed : above;
+}
 
 std::vector<std::string> dataset_names() {
   std::vector<std::string> names;
@@ -48,10 +53,10 @@ std::string dataset_credit(const std::string& name) {
 }
 
 fs::path find_in_dataset(const std::string& name, const fs::path& path) {
-  for (const fs::path& folder : data_folders()) {
+  for (const fs::path& place : places_of(name)) {
     std::error_code unreadable;
-    if (fs::exists(folder / name / path, unreadable)) {
-      return folder / name / path;
+    if (fs::exists(place / path, unreadable)) {
+      return place / path;
     }
   }
   throw Missing(fmt::format("{} is neither in data/ nor in a folder of TWINBENCH_DATA. {}",

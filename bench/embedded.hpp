@@ -14,5 +14,7 @@ std::string_view report_css();
 std::string_view report_js();
 std::string_view report_markdown();
 std::string_view chart_js();
+std::string_view summary_markdown();
+std::string_view summary_junit();
 
 }  // namespace twinbench::embedded

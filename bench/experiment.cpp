@@ -6,10 +6,12 @@
 #include <regex>
 #include <set>
 
+#include "algorithms/common/hash.hpp"
 #include "algorithms/common/variant.hpp"
 #include "bench/datasets.hpp"
 #include "bench/experiment_schema.hpp"
 #include "bench/json_file.hpp"
+#include "bench/read_claim.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -161,7 +163,23 @@ Experiment load_experiment(const fs::path& path, const Suites& suites) {
   for (const auto& target : file.at("targets").items()) {
     at("/targets/" + target.key(), [&] { header.targets.push_back(read_target(target.value())); });
   }
+  if (file.contains("source")) {
+    header.source = {file.at("source").at("title").get<std::string>(),
+                     file.at("source").value("substitute", "")};
+  }
+  for (const auto& claim : file.at("claims").items()) {
+    at("/claims/" + claim.key(),
+       [&] { header.claims.push_back(read_claim(claim.value(), file, experiment)); });
+  }
   return experiment;
+}
+
+void drop_empty(std::vector<Experiment>& experiments) {
+  for (Experiment& experiment : experiments) {
+    std::erase_if(experiment.points, [](const Point& point) { return point.variants.empty(); });
+  }
+  std::erase_if(experiments,
+                [](const Experiment& experiment) { return experiment.points.empty(); });
 }
 
 }  // namespace
@@ -198,13 +216,38 @@ void filter_cases(std::vector<Experiment>& experiments, const std::string& patte
         return !std::regex_search(example, expression);
       });
     }
-    std::erase_if(experiment.points, [](const Point& point) { return point.variants.empty(); });
   }
-  std::erase_if(experiments,
-                [](const Experiment& experiment) { return experiment.points.empty(); });
+  drop_empty(experiments);
   if (experiments.empty()) {
     throw BadInput(fmt::format("no case matches '{}'; cases are named like {}", pattern, example));
   }
+}
+
+std::string pattern_for(std::span<const std::string> ids) {
+  const std::regex special(R"([\^$\\.*+?()[\]{}|])");
+  std::string pattern;
+  for (const std::string& id : ids) {
+    pattern += (pattern.empty() ? "^" : "|^") + std::regex_replace(id, special, "\\$&") + "$";
+  }
+  return pattern;
+}
+
+Shards keep_shard(std::vector<Experiment>& experiments, int part, int count) {
+  Hasher plan;
+  std::size_t place = 0;
+  for (Experiment& experiment : experiments) {
+    for (Point& point : experiment.points) {
+      for (const VariantSpec& variant : point.variants) {
+        plan.add(case_id(experiment, point, variant) + dump_json(point.job.parameters));
+      }
+      point.place = ++place;
+      if (static_cast<int>((place - 1) % count) + 1 != part) {
+        point.variants.clear();
+      }
+    }
+  }
+  drop_empty(experiments);
+  return {count, {part}, plan.hex()};
 }
 
 }  // namespace twinbench::bench

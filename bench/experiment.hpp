@@ -26,6 +26,7 @@ struct Point {
   std::string dataset;  ///< If set, `job.path` is relative to this data set.
   Job job;
   bool first_of_input = false;
+  std::size_t place = 0;              ///< See CaseResult.
   std::vector<VariantSpec> variants;  ///< With the experiment's tolerances applied.
 };
 
@@ -46,5 +47,12 @@ std::string case_id(const Experiment& experiment, const Point& point, const Vari
 
 /// Keeps the cases in whose id `pattern` is found. Throws BadInput if that leaves none.
 void filter_cases(std::vector<Experiment>& experiments, const std::string& pattern);
+
+/// The pattern that finds exactly these ids.
+std::string pattern_for(std::span<const std::string> ids);
+
+/// Deals the points in turn to `count` parts, numbered from 1, and keeps those of one. A point's
+/// variants stay together, since they are timed against each other.
+Shards keep_shard(std::vector<Experiment>& experiments, int part, int count);
 
 }  // namespace twinbench::bench

@@ -21,14 +21,23 @@ void close_object(Json& schema) {
   schema["additionalProperties"] = false;
 }
 
+void allow_parameters(Json& schema, const Json& parameters) {
+  close_object(schema);
+  schema["properties"] = parameters;
+}
+
+/// For a target or a claim: the keys that pick a figure.
+void specialise_figure(Json& schema, const Suite::Description& suite, const Json& variants,
+                       const Json& parameters) {
+  allow_parameters(property(schema, "where"), parameters);
+  property(schema, "variant")["enum"] = variants;
+  property(schema, "against")["enum"] = variants;
+  property(schema, "metric")["enum"] = suite.metrics;
+}
+
 void specialise(Json& schema, const Suite::Description& suite) {
-  Json& target = property(schema, "targets")["items"];
   const Json parameters = Json::parse(suite.parameter_schema).at("properties");
-  for (Json* values : {&property(schema, "parameters"), &property(target, "where"),
-                       &property(target, "relative_to")}) {
-    close_object(*values);
-    (*values)["properties"] = parameters;
-  }
+  allow_parameters(property(schema, "parameters"), parameters);
   close_object(property(schema, "sweep"));
   for (const auto& [name, parameter] : parameters.items()) {
     allow(property(schema, "sweep"), name,
@@ -47,9 +56,19 @@ void specialise(Json& schema, const Suite::Description& suite) {
   }
   property(schema, "variants")["items"]["enum"] = variants;
   property(schema, "variants")["default"] = variants;
-  property(target, "variant")["enum"] = variants;
-  property(target, "against")["enum"] = variants;
-  property(target, "metric")["enum"] = suite.metrics;
+  Json& target = property(schema, "targets")["items"];
+  specialise_figure(target, suite, variants, parameters);
+  allow_parameters(property(target, "relative_to"), parameters);
+
+  Json& claim = property(schema, "claims")["items"];
+  specialise_figure(claim, suite, variants, parameters);
+  property(claim, "tuned")["enum"] = variants;
+  Json other{{"type", "object"}};
+  close_object(other);
+  for (const char* key : {"variant", "input", "where", "figure", "against", "metric", "stage"}) {
+    allow(other, key, property(claim, key));
+  }
+  property(claim, "other") = other;
   property(schema, "tradeoff")["enum"] = suite.metrics;
 
   Json& input = property(schema, "inputs")["items"];

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "algorithms/common/stage.hpp"
+#include "bench/claim.hpp"
 #include "bench/suite.hpp"
 
 /// What results.json holds. docs/results.md describes the format.
@@ -36,6 +37,12 @@ struct PictureRef {
   std::string key;  ///< Into Results::pictures.
 };
 
+/// How many of a case's samples one process took.
+struct ProcessSamples {
+  std::size_t device = 0;
+  std::size_t end_to_end = 0;
+};
+
 /// One variant at one point of an experiment.
 struct CaseResult {
   std::string id;
@@ -47,6 +54,7 @@ struct CaseResult {
   Device device = Device::cpu;
   std::string case_hash;
   std::string input_hash;
+  std::size_t place = 0;  ///< In a shard: its point's number in the whole plan.
 
   Status status = Status::failed;
   std::string message;
@@ -59,19 +67,11 @@ struct CaseResult {
   Work work;
   std::vector<double> device_seconds;
   std::vector<double> end_to_end_seconds;
-  std::vector<double> step_seconds;  ///< For a sequence: the median device time of each step.
+  std::vector<ProcessSamples> processes;  ///< In the samples' order. Empty if there was only one.
+  std::vector<double> step_seconds;       ///< For a sequence: the median device time of each step.
   std::vector<StageTime> stages;
   Clocks clocks;
   std::vector<PictureRef> pictures;
-};
-
-enum class Figure : std::uint8_t {
-  microseconds_per_item,
-  speedup,
-  share_of_copy,
-  share_of_link,
-  metric,
-  end_to_end_microseconds_per_item,
 };
 
 /// A figure that a variant is meant to reach. It is reported, and does not fail a run.
@@ -97,6 +97,8 @@ struct ExperimentResult {
   std::string tradeoff;  ///< A metric to plot against speed, or empty.
   std::vector<std::string> credits;
   std::vector<Target> targets;
+  Source source;
+  std::vector<Claim> claims;
   std::vector<CaseResult> cases;
 };
 
@@ -120,6 +122,13 @@ struct Bandwidth {
   double duplex = 0;  ///< Each way, with both running at once.
 };
 
+/// Which parts of a plan that was split for a job array are here.
+struct Shards {
+  int count = 0;           ///< 0 if it was not split.
+  std::vector<int> parts;  ///< From 1.
+  std::string plan;        ///< A hash of all its cases.
+};
+
 using PictureStore = std::map<std::string, std::string>;  ///< Base64 PNG files by their hash.
 
 struct Results {
@@ -129,9 +138,15 @@ struct Results {
   std::string compiler;
   Machine machine;
   Bandwidth bandwidth;
+  Shards shards;
   std::vector<ExperimentResult> experiments;
   PictureStore pictures;
 };
+
+std::vector<const CaseResult*> cases_of(const Results& results);
+
+/// Never empty.
+std::vector<ProcessSamples> processes_of(const CaseResult& result);
 
 std::string name_of(Status status);
 std::string name_of(Kind kind);
@@ -145,6 +160,9 @@ std::string name_of(CheckKind kind);
 // NOLINTEND(bugprone-macro-parentheses)
 
 TWINBENCH_DECLARE_JSON(Figure);
+TWINBENCH_DECLARE_JSON(ClaimKind);
+TWINBENCH_DECLARE_JSON(Reading);
+TWINBENCH_DECLARE_JSON(Trend);
 TWINBENCH_DECLARE_JSON(CaseResult);
 TWINBENCH_DECLARE_JSON(Machine);
 TWINBENCH_DECLARE_JSON(Bandwidth);

@@ -111,11 +111,7 @@ class PointRun {
     }
     announce(ids, "loading");
     try {
-      Job job = point_.job;
-      if (!point_.dataset.empty()) {
-        job.path = find_in_dataset(point_.dataset, job.path);
-      }
-      workload_ = experiment_.suite->load(job);
+      workload_ = load_workload(experiment_, point_);
       const std::string hash = workload_->input_hash();
       for (Case& one : cases_) {
         one.result.input_hash = hash;
@@ -225,6 +221,7 @@ CaseResult describe_case(const Experiment& experiment, const Point& point,
   result.id = case_id(experiment, point, variant);
   result.point = point.label;
   result.input = point.input;
+  result.place = point.place;
   result.parameters = point.job.parameters;
   result.variant = variant.name;
   result.kind = variant.kind;
@@ -237,6 +234,14 @@ CaseResult describe_case(const Experiment& experiment, const Point& point,
                                          point.job.seed, Json(sorted)}))
                          .hex();
   return result;
+}
+
+std::unique_ptr<Workload> load_workload(const Experiment& experiment, const Point& point) {
+  Job job = point.job;
+  if (!point.dataset.empty()) {
+    job.path = find_in_dataset(point.dataset, job.path);
+  }
+  return experiment.suite->load(job);
 }
 
 void run_point(const Experiment& experiment, const Point& point, Mode mode,

@@ -22,6 +22,9 @@ struct PointObserver {
 CaseResult describe_case(const Experiment& experiment, const Point& point,
                          const VariantSpec& variant);
 
+/// Throws Missing if the point's data set is absent.
+std::unique_ptr<Workload> load_workload(const Experiment& experiment, const Point& point);
+
 /// Verifies each variant of the point, times the right ones interleaved, and verifies them again.
 /// If a case wrecks the GPU's context, it returns early, and the other cases need a new process.
 void run_point(const Experiment& experiment, const Point& point, Mode mode,

@@ -23,6 +23,7 @@ class Supervisor {
     results_.started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
     results_.commit = embedded::commit();
     results_.compiler = TWINBENCH_COMPILER;
+    results_.shards = options.shards;
     for (const Experiment& experiment : experiments) {
       for (const Point& point : experiment.points) {
         for (const VariantSpec& variant : point.variants) {
@@ -53,7 +54,7 @@ class Supervisor {
     const auto tell = [&](const Json& message) { send(dump_json(message)); };
     if (results_.machine.key.empty()) {
       tell({{"machine", describe_machine()},
-            {"bandwidth", options_.mode == Mode::time ? measure_bandwidth() : Bandwidth()}});
+            {"bandwidth", options_.measure_copies ? measure_bandwidth() : Bandwidth()}});
     }
     const PointObserver observer{
         .working_on = [&](const auto& ids,

@@ -11,6 +11,8 @@ namespace twinbench::bench {
 
 struct RunOptions {
   Mode mode = Mode::time;
+  bool measure_copies = true;
+  Shards shards;  ///< What the experiments are a part of.
   /// Told what is being done, and how many of all cases have finished.
   std::function<void(const std::string& activity, std::size_t finished, std::size_t total)>
       progress = [](const std::string&, std::size_t, std::size_t) {};

@@ -27,6 +27,15 @@ struct VariantSpec {
   Check check;
 };
 
+/// The kind of a variant that is neither a reference nor a peer.
+constexpr Kind own_kind(Device device) { return device == Device::gpu ? Kind::gpu : Kind::cpu; }
+
+/// From a row of an algorithm's table of variants.
+template <typename Row>
+VariantSpec spec_of(const Row& row, Kind kind, Check check) {
+  return {std::string(row.name), kind, row.device, std::string(row.summary), std::move(check)};
+}
+
 /// One input with one value for every parameter.
 struct Job {
   std::filesystem::path path;    ///< A file or folder; empty for a generator.
@@ -72,10 +81,11 @@ class Suite {
     std::vector<std::string> generators;
     std::vector<std::string> metrics;  ///< Those that a target or a chart may name.
     /// A JSON Schema for an object, each of whose properties is a parameter.
-    std::string_view parameter_schema = R"({"type": "object", "properties": {}})";
+    std::string parameter_schema = R"({"type": "object", "properties": {}})";
   };
 
-  explicit Suite(Description description) : description_(std::move(description)) {}
+  /// Throws std::invalid_argument if two variants have one name.
+  explicit Suite(Description description);
   virtual ~Suite() = default;
   Suite(const Suite&) = delete;
   Suite& operator=(const Suite&) = delete;

@@ -21,7 +21,11 @@ if(NOT CMAKE_CUDA_ARCHITECTURES)
   else()
     set(found 90a-real 75-virtual)
   endif()
-  set(CMAKE_CUDA_ARCHITECTURES "${found}" CACHE STRING "GPUs to build for")
+  set(CMAKE_CUDA_ARCHITECTURES "${found}")
+  # A project that fetches this one keeps its own choice.
+  if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_CUDA_ARCHITECTURES "${found}" CACHE STRING "GPUs to build for")
+  endif()
 endif()
 
 # CMake 3.25 does not know the name 90a, so the architectures are passed as flags.

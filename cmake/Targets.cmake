@@ -19,19 +19,43 @@ function(twinbench_configure target)
     "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_warnings};${TWINBENCH_GENCODE};-lineinfo;--expt-relaxed-constexpr>")
 endfunction()
 
-# twinbench_library(name SOURCES ... CUDA_SOURCES ... NO_CUDA_SOURCES ... PUBLIC ... PRIVATE ...)
-# makes the static library twinbench::name.
+# Offers twinbench_<name> to other projects as twinbench::<name>, in the package's `part`.
+function(twinbench_export name part)
+  add_library(twinbench::${name} ALIAS twinbench_${name})
+  set_target_properties(twinbench_${name} PROPERTIES EXPORT_NAME ${name})
+  if(TWINBENCH_INSTALL)
+    install(TARGETS twinbench_${name} EXPORT twinbench-${part}
+            DESTINATION ${CMAKE_INSTALL_LIBDIR}/twinbench)
+  endif()
+endfunction()
+
+# twinbench_library(name [HARNESS] SOURCES ... CUDA_SOURCES ... NO_CUDA_SOURCES ... PUBLIC ... PRIVATE ...)
+# makes the static library twinbench::name. HARNESS marks those that need no algorithm.
 function(twinbench_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;CUDA_SOURCES;NO_CUDA_SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 given "HARNESS" "" "SOURCES;CUDA_SOURCES;NO_CUDA_SOURCES;PUBLIC;PRIVATE")
   set(target twinbench_${name})
   if(TWINBENCH_HAS_CUDA)
     add_library(${target} STATIC ${given_SOURCES} ${given_CUDA_SOURCES})
   else()
     add_library(${target} STATIC ${given_SOURCES} ${given_NO_CUDA_SOURCES})
   endif()
-  add_library(twinbench::${name} ALIAS ${target})
+  if(given_HARNESS)
+    twinbench_export(${name} harness)
+  else()
+    twinbench_export(${name} algorithms)
+  endif()
   target_link_libraries(${target} PUBLIC ${given_PUBLIC} PRIVATE ${given_PRIVATE})
   twinbench_configure(${target})
+endfunction()
+
+# A library that a program loads only when it needs it. It lies beside the programs in the build.
+function(twinbench_module name source)
+  add_library(twinbench_${name} MODULE ${source})
+  target_include_directories(twinbench_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(twinbench_${name} PRIVATE ${ARGN})
+  set_target_properties(twinbench_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  twinbench_configure(twinbench_${name})
+  twinbench_export(${name} algorithms)
 endfunction()
 
 function(twinbench_program name)

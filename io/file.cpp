@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -147,6 +148,12 @@ void OutputFile::seek(std::uint64_t offset) {
   }
 }
 
+void OutputFile::sync() {
+  if (fsync(descriptor_) != 0) {
+    fail();
+  }
+}
+
 void OutputFile::commit() {
   if (!target_.empty() && !fs::exists(temporary_)) {
     const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor_);
@@ -193,6 +200,27 @@ void make_folder(const fs::path& path) {
   fs::create_directories(path, error);
   if (error) {
     throw BadInput(fmt::format("cannot make the folder {}: {}", path.string(), error.message()));
+  }
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::string pattern = fs::temp_directory_path() / "twinbench-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) {
+    throw BadInput(fmt::format("cannot make the folder {}: {}", pattern, std::strerror(errno)));
+  }
+  path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+FolderLock::FolderLock(const fs::path& path) {
+  make_folder(path);
+  folder_.reset(std::fopen(path.c_str(), "re"));
+  if (folder_ && flock(fileno(folder_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw BadInput(fmt::format("another run is writing to {}", path.string()));
   }
 }
 

@@ -58,6 +58,8 @@ class OutputFile {
   void write(std::string_view text);
   /// Moves the place of the next write. Fails on a pipe.
   void seek(std::uint64_t offset);
+  /// Waits until what is written is on the disk, so that the file also outlasts a power cut.
+  void sync();
   void commit();
 
  private:
@@ -77,5 +79,29 @@ void require_separate(const std::vector<std::filesystem::path>& inputs,
 
 /// With its parents. Throws BadInput.
 void make_folder(const std::filesystem::path& path);
+
+/// A new, private folder for temporary files, which is removed with them.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Makes a folder, and keeps other runs out of it. Throws BadInput if one is there already.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& path);
+
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> folder_{nullptr, std::fclose};
+};
 
 }  // namespace twinbench::io

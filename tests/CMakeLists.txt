@@ -5,7 +5,7 @@ include(GoogleTest)
 twinbench_program(planted
   SOURCES bench/planted.cpp bench/planted_main.cpp
   CUDA_SOURCES bench/planted_kernel.cu
-  PRIVATE twinbench::commands twinbench::suites)
+  PRIVATE twinbench::harness twinbench::suites)
 
 twinbench_program(twinbench_tests
   SOURCES
@@ -14,6 +14,8 @@ twinbench_program(twinbench_tests
     algorithms/convcache_test.cpp algorithms/tracks_test.cpp
     apps/align_test.cpp apps/commands_test.cpp apps/hough_test.cpp apps/laplacian_test.cpp
     apps/convcache_test.cpp apps/match_test.cpp
+    bench/array_suite_test.cpp bench/claim_test.cpp bench/compare_test.cpp bench/gate_test.cpp
+    bench/profile_test.cpp bench/shard_test.cpp
     bench/experiment_test.cpp bench/report_test.cpp bench/run_test.cpp
     io/feature_file_test.cpp io/file_test.cpp io/hit_file_test.cpp io/onnx_test.cpp
     reference_cpu/alignment_test.cpp reference_cpu/hough_test.cpp reference_cpu/laplacian_test.cpp
@@ -21,7 +23,16 @@ twinbench_program(twinbench_tests
     support/main.cpp support/support.cpp
   PRIVATE twinbench::suites GTest::gmock PkgConfig::highway ${TWINBENCH_RAPIDCHECK} opencv_dnn
     twinbench_onnx)
-add_dependencies(twinbench_tests planted twinbench)
+# The examples, so that they are linted and tested with the rest. ci/package builds them as users do.
+set(examples ${PROJECT_SOURCE_DIR}/examples)
+twinbench_program(softplus
+  SOURCES ${examples}/softplus/main.cpp
+  CUDA_SOURCES ${examples}/softplus/softplus.cu
+  PRIVATE twinbench::harness)
+twinbench_program(laplacian_variant
+  SOURCES ${examples}/laplacian-variant/main.cpp
+  PRIVATE twinbench::harness twinbench::suites)
+add_dependencies(twinbench_tests laplacian_variant planted softplus twinbench)
 
 # The work is in the libraries; optimising the tests themselves would only lengthen the build.
 target_compile_options(planted PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)

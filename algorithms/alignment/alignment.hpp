@@ -29,6 +29,9 @@ struct Parameters {
   /// Where the patches match no better than a look-alike could, the picture around them must match
   /// as well. Turn this off for a loose part, whose surroundings change.
   bool use_surroundings = true;
+  /// Turn this off if only a lone patch's place is wanted, as when a second camera gives the angle.
+  /// A symmetric patch is then taught.
+  bool needs_angle = true;
   /// The published variants then stop where the original does, at whole pixels and without looking
   /// at the patches again. A mirrored board passes that, so it is for measurements only.
   bool as_published = false;

@@ -143,7 +143,7 @@ class Teacher {
     if (pattern_.parameters.use_surroundings) {
       choose_surroundings();
     }
-    if (pattern_.symmetric) {
+    if (pattern_.symmetric && pattern_.parameters.needs_angle) {
       pattern_.warnings.emplace_back(
           "the pattern is symmetric: it looks the same when turned, so the least turn is given");
     }
@@ -187,7 +187,8 @@ class Teacher {
     if (round && model_.marked > 1) {
       throw BadInput("the patches are round and share their centre, so they cannot give an angle");
     }
-    if (pattern_.symmetric && model_.marked == 1 && !pattern_.parameters.all_instances) {
+    if (pattern_.symmetric && model_.marked == 1 && !pattern_.parameters.all_instances &&
+        pattern_.parameters.needs_angle) {
       throw BadInput(fmt::format(
           "the patch is too symmetric to give an angle alone: it looks the same when turned by "
           "{}; add a second patch{}",

@@ -13,7 +13,11 @@ inline void check_cuda(cudaError_t status, std::string_view action) {
   if (status != cudaSuccess) {
     // CUDA also keeps the error as "last", where the next launch check would take it for its own.
     cudaGetLastError();
-    throw GpuError(std::string(action) + ": " + cudaGetErrorString(status));
+    const std::string message = std::string(action) + ": " + cudaGetErrorString(status);
+    if (status == cudaErrorMemoryAllocation) {
+      throw GpuOutOfMemory(message);
+    }
+    throw GpuError(message);
   }
 }
 

@@ -22,4 +22,10 @@ class GpuError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The GPU's memory, or the host memory that it can pin, does not hold the job.
+class GpuOutOfMemory : public GpuError {
+ public:
+  using GpuError::GpuError;
+};
+
 }  // namespace twinbench

@@ -39,6 +39,9 @@ inline void require() {
 /// True after a fault, such as an illegal address, from which only a new process recovers.
 bool context_lost();
 
+/// Gives the calling thread the GPU `index`, counting round again if there are fewer.
+void use_device(int index);
+
 Properties properties();
 std::size_t free_memory();
 void synchronize_device();
@@ -61,6 +64,10 @@ void wait(CUstream_st* stream, CUevent_st* event);
 void synchronize(CUevent_st* event);
 /// Waits for `stop`.
 double seconds_between(CUevent_st* start, CUevent_st* stop);
+
+/// A profiler that is told to wait for them captures what runs between these two.
+void start_capture();
+void stop_capture();
 
 /// NVTX ranges. They do not start CUDA, and do nothing in a build without the toolkit.
 void push_range(const char* name) noexcept;

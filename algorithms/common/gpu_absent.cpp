@@ -11,6 +11,7 @@ constexpr const char* reason = "no GPU: this build was made without the CUDA too
 
 std::optional<std::string> why_unavailable() { return reason; }
 bool context_lost() { return false; }
+void use_device(int /*index*/) { refuse(); }
 Properties properties() { refuse(); }
 std::size_t free_memory() { refuse(); }
 void synchronize_device() { refuse(); }
@@ -36,6 +37,9 @@ void record(CUstream_st* /*stream*/, CUevent_st* /*event*/) { refuse(); }
 void wait(CUstream_st* /*stream*/, CUevent_st* /*event*/) { refuse(); }
 void synchronize(CUevent_st* /*event*/) { refuse(); }
 double seconds_between(CUevent_st* /*start*/, CUevent_st* /*stop*/) { refuse(); }
+
+void start_capture() { refuse(); }
+void stop_capture() { refuse(); }
 
 void push_range(const char* /*name*/) noexcept {}
 void pop_range() noexcept {}

@@ -1,3 +1,4 @@
+#include <cuda_profiler_api.h>
 #include <cuda_runtime_api.h>
 #include <nvtx3/nvToolsExt.h>
 
@@ -34,6 +35,13 @@ std::optional<std::string> why_unavailable() {
 }
 
 bool context_lost() { return available() && cudaDeviceSynchronize() != cudaSuccess; }
+
+void use_device(int index) {
+  require();
+  int devices = 1;
+  check_cuda(cudaGetDeviceCount(&devices), "cudaGetDeviceCount");
+  check_cuda(cudaSetDevice(index % devices), "choosing a GPU");
+}
 
 Properties properties() {
   require();
@@ -131,6 +139,10 @@ double seconds_between(CUevent_st* start, CUevent_st* stop) {
   check_cuda(cudaEventElapsedTime(&milliseconds, start, stop), "reading an event's time");
   return 1e-3 * milliseconds;
 }
+
+void start_capture() { check_cuda(cudaProfilerStart(), "starting the profiler's capture"); }
+
+void stop_capture() { check_cuda(cudaProfilerStop(), "ending the profiler's capture"); }
 
 void push_range(const char* name) noexcept { nvtxRangePushA(name); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,14 +39,18 @@ const auto& find_variant(const Rows& rows, std::string_view name) {
   throw BadInput("unknown variant '" + std::string(name) + "'; the choices are " + choices);
 }
 
+/// Starting and ending CUDA takes about this long, so the CPU finishes a shorter job first.
+inline constexpr double cuda_start_seconds = 0.3;
+
 /// The row for a user's choices, either of which may be empty. Without a name, `fastest_on(device)`
-/// decides; without a device too, that is the GPU if there is one.
+/// decides. Without a device too, that is the GPU if there is one, unless `cpu_seconds`, an
+/// estimate of the whole job on the CPU, shows that starting CUDA would not pay.
 template <typename Rows, typename Chooser>
 const auto& select_variant(const Rows& rows, std::string_view name, std::optional<Device> device,
-                           const Chooser& fastest_on) {
+                           const Chooser& fastest_on, double cpu_seconds = HUGE_VAL) {
   if (name.empty() || name == "auto") {
     if (!device) {
-      device = gpu::available() ? Device::gpu : Device::cpu;
+      device = cpu_seconds > cuda_start_seconds && gpu::available() ? Device::gpu : Device::cpu;
     }
     return fastest_on(*device);
   }

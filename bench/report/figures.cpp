@@ -68,32 +68,9 @@ double link_seconds(const Work& work, const Bandwidth& bandwidth) {
                    (work.input_bytes + work.output_bytes) / (2 * bandwidth.duplex)});
 }
 
-double pick(const Target& target, const CaseResult& result, PointCases point,
-            const Bandwidth& bandwidth) {
-  const Figures figures = figures_of(result, point, bandwidth);
-  switch (target.figure) {
-    case Figure::microseconds_per_item:
-      return 1e6 * figures.device.middle;
-    case Figure::end_to_end_microseconds_per_item:
-      return 1e6 * figures.end_to_end.middle;
-    case Figure::speedup:
-      return target.against.empty() || !was_timed(result)
-                 ? figures.peer.ratio.middle
-                 : speedup(result, named(point, target.against)).ratio.middle;
-    case Figure::share_of_copy:
-      return figures.share_of_copy;
-    case Figure::share_of_link:
-      return figures.share_of_link;
-    case Figure::metric:
-      return value_of(result.metrics, target.metric);
-  }
-  return no_figure;
-}
-
-bool has_all(const Json& parameters, const Json& wanted) {
-  return std::ranges::all_of(wanted.get_ref<const Json::object_t&>(), [&](const auto& member) {
-    return parameters.contains(member.first) && parameters.at(member.first) == member.second;
-  });
+double stage_seconds(const CaseResult& result, const std::string& name) {
+  const auto stage = std::ranges::find(result.stages, name, &StageTime::name);
+  return stage == result.stages.end() ? no_figure : stage->seconds / result.work.items;
 }
 
 }  // namespace
@@ -142,32 +119,82 @@ Figures figures_of(const CaseResult& result, PointCases point, const Bandwidth& 
 }
 
 const CaseResult* fastest_own(PointCases point, Device device) {
-  const Kind kind = device == Device::gpu ? Kind::gpu : Kind::cpu;
-  return fastest(point, [&](const CaseResult& candidate) { return candidate.kind == kind; });
+  return fastest(point,
+                 [&](const CaseResult& candidate) { return candidate.kind == own_kind(device); });
+}
+
+std::vector<double> seconds_of_each_process(const CaseResult& result, Clock clock) {
+  const bool on_device = clock == Clock::device;
+  auto first = (on_device ? result.device_seconds : result.end_to_end_seconds).begin();
+  std::vector<double> medians;
+  for (const ProcessSamples& process : processes_of(result)) {
+    const auto last =
+        first + static_cast<std::ptrdiff_t>(on_device ? process.device : process.end_to_end);
+    medians.push_back(median({first, last}) / result.work.items);
+    first = last;
+  }
+  return medians;
+}
+
+double figure_at(const Quantity& quantity, PointCases point, const Bandwidth& bandwidth) {
+  const auto found = std::ranges::find(point, quantity.variant, &CaseResult::variant);
+  if (found == point.end()) {
+    return no_figure;
+  }
+  const Figures figures = figures_of(*found, point, bandwidth);
+  const CaseResult* const baseline =
+      named(point, quantity.against.empty() ? figures.peer.over : quantity.against);
+  const Figures theirs = baseline == nullptr ? Figures() : figures_of(*baseline, point, bandwidth);
+  switch (quantity.figure) {
+    case Figure::microseconds_per_item:
+      return 1e6 * figures.device.middle;
+    case Figure::end_to_end_microseconds_per_item:
+      return 1e6 * figures.end_to_end.middle;
+    case Figure::stage_microseconds_per_item:
+      return 1e6 * stage_seconds(*found, quantity.stage);
+    case Figure::speedup:
+      return theirs.device.middle / figures.device.middle;
+    case Figure::end_to_end_speedup:
+      return theirs.end_to_end.middle / figures.end_to_end.middle;
+    case Figure::items_per_second:
+      return 1 / figures.device.middle;
+    case Figure::gigabytes_per_second:
+      return 1e-9 * figures.bytes_per_second;
+    case Figure::share_of_copy:
+      return figures.share_of_copy;
+    case Figure::share_of_link:
+      return figures.share_of_link;
+    case Figure::items:
+      return found->status == Status::passed ? found->work.items : no_figure;
+    case Figure::metric:
+      return value_of(found->metrics, quantity.metric);
+  }
+  return no_figure;
 }
 
 double measure_target(const Target& target, const ExperimentResult& experiment,
                       const Bandwidth& bandwidth) {
   const std::vector<PointCases> points = points_of(experiment);
-  const auto figure_at = [&](PointCases point) {
-    const auto found = std::ranges::find(point, target.variant, &CaseResult::variant);
-    return found == point.end() ? no_figure : pick(target, *found, point, bandwidth);
-  };
+  const Quantity quantity{.variant = target.variant,
+                          .where = target.where,
+                          .figure = target.figure,
+                          .against = target.against,
+                          .metric = target.metric};
   double worst = no_figure;
   for (const PointCases point : points) {
     const auto own = std::ranges::find(point, target.variant, &CaseResult::variant);
     if (own == point.end() || own->status == Status::not_applicable ||
-        !has_all(own->parameters, target.where)) {
+        !quantity.is_at(own->input, own->parameters)) {
       continue;
     }
-    double value = figure_at(point);
+    double value = figure_at(quantity, point, bandwidth);
     if (!target.relative_to.empty()) {
-      Json wanted = own->parameters;
-      wanted.update(target.relative_to);
+      Quantity wanted{.input = own->input, .where = own->parameters};
+      wanted.where.update(target.relative_to);
       const auto base = std::ranges::find_if(points, [&](PointCases other) {
-        return other.front().input == own->input && has_all(other.front().parameters, wanted);
+        return wanted.is_at(other.front().input, other.front().parameters);
       });
-      value /= base == points.end() ? no_figure : figure_at(*base);
+      value /= base == points.end() ? no_figure : figure_at(quantity, *base, bandwidth);
     }
     if (std::isnan(value)) {
       return no_figure;  // A target is not met on the strength of its other points.

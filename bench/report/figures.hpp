@@ -50,6 +50,14 @@ Figures figures_of(const CaseResult& result, PointCases point, const Bandwidth& 
 /// The fastest of our own variants on `device`, or null.
 const CaseResult* fastest_own(PointCases point, Device device);
 
+enum class Clock : std::uint8_t { device, end_to_end };
+
+/// The median time per item in each process that timed the case.
+std::vector<double> seconds_of_each_process(const CaseResult& result, Clock clock);
+
+/// The quantity's figure for its variant among these cases.
+double figure_at(const Quantity& quantity, PointCases point, const Bandwidth& bandwidth);
+
 /// The target's figure at the worst of its points.
 double measure_target(const Target& target, const ExperimentResult& experiment,
                       const Bandwidth& bandwidth);

@@ -14,8 +14,11 @@ std::string render_html(std::span<const Results> runs);
 std::string render_markdown(std::span<const Results> runs);
 std::string render_csv(std::span<const Results> runs);
 std::string render_terminal(std::span<const Results> runs);
+std::string render_google_benchmark(std::span<const Results> runs);
+/// Only the claims and their verdicts, for a terminal.
+std::string render_claims(const Results& run);
 
-/// Writes report.html, report.md and results.csv.
+/// Writes report.html, report.md, results.csv and benchmark.json.
 void write_reports(std::span<const Results> runs, const std::filesystem::path& folder);
 
 /// Replaces control characters, with which text from a file could drive a terminal.

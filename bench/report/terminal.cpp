@@ -2,37 +2,13 @@
 
 #include <algorithm>
 
+#include "bench/report/claims_view.hpp"
+#include "bench/report/columns.hpp"
 #include "bench/report/report.hpp"
 #include "bench/report/view.hpp"
 
 namespace twinbench::bench {
 namespace {
-
-using Row = std::vector<std::string>;
-
-std::size_t width_of(const std::string& text) {
-  // UTF-8 continuation bytes take no column.
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
-/// A row's last cell does not widen its column, so a short row can end in a long message.
-std::string align(const std::vector<Row>& rows) {
-  std::vector<std::size_t> widths;
-  for (const Row& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t column = 0; column + 1 < row.size(); ++column) {
-      widths[column] = std::max(widths[column], width_of(row[column]));
-    }
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    for (std::size_t column = 0; column + 1 < row.size(); ++column) {
-      text += "  " + row[column] + std::string(widths[column] - width_of(row[column]), ' ');
-    }
-    text += "  " + row.back() + "\n";
-  }
-  return text;
-}
 
 std::string text_of(const Json& view, const char* key) {
   return printable(view.at(key).get<std::string>());
@@ -43,7 +19,7 @@ std::string ratio_of(const Json& speedup) {
 }
 
 std::string point_table(const Json& point) {
-  std::vector<Row> rows;
+  std::vector<TextRow> rows;
   bool any_timed = false;
   for (const Json& row : point.at("rows")) {
     const auto limits = row.at("limits").get<std::vector<std::string>>();
@@ -64,14 +40,47 @@ std::string point_table(const Json& point) {
     rows.insert(rows.begin(), {"variant", "per " + text_of(point, "item"), "end to end", "vs ref.",
                                "vs cpu", "vs peer", "bandwidth", "of copy", "precision"});
   }
-  std::string text = align(rows);
+  std::string text = align_columns(rows);
   for (const Json& note : point.at("notes")) {
     text += "  note: " + printable(note.get<std::string>()) + "\n";
   }
   return text;
 }
 
+std::string claims_table(const Json& table) {
+  std::vector<TextRow> rows{{text_of(table, "title"), "published", "measured", "tuned", ""}};
+  for (const Json& claim : table.at("claims")) {
+    const std::string verdict = text_of(claim, "verdict") + ": " + text_of(claim, "reason");
+    const bool single = claim.at("rows").size() == 1;
+    if (!single) {
+      rows.push_back({"  " + text_of(claim, "title"), "", "", "", verdict});
+    }
+    for (const Json& row : claim.at("rows")) {
+      rows.push_back({single ? "  " + text_of(claim, "title") : "    " + text_of(row, "label"),
+                      text_of(row, "published"), text_of(row, "measured"), text_of(row, "ours"),
+                      single ? verdict : ""});
+    }
+  }
+  return align_columns(rows);
+}
+
+std::string claims_text(const Json& claims) {
+  if (!claims.is_object()) {
+    return "";
+  }
+  std::string text;
+  for (const Json& source : claims.at("sources")) {
+    text += text_of(source, "title") + "\n";
+    for (const Json& table : source.at("tables")) {
+      text += claims_table(table) + "\n";
+    }
+  }
+  return text + "Claims: " + text_of(claims, "tally") + "\n";
+}
+
 }  // namespace
+
+std::string render_claims(const Results& run) { return claims_text(claims_view(run)); }
 
 std::string printable(std::string_view text) {
   std::string safe(text);
@@ -89,7 +98,7 @@ std::string render_terminal(std::span<const Results> runs) {
                             point_table(point));
       }
     }
-    std::vector<Row> targets;
+    std::vector<TextRow> targets;
     for (const Json& target : run.at("targets")) {
       if (!text_of(target, "measured").empty()) {
         targets.push_back({text_of(target, "verdict"), text_of(target, "measured"),
@@ -97,8 +106,12 @@ std::string render_terminal(std::span<const Results> runs) {
       }
     }
     if (!targets.empty()) {
-      text += fmt::format("Targets, on {}\n{}\n", text_of(run, "machine"), align(targets));
+      text += fmt::format("Targets, on {}\n{}\n", text_of(run, "machine"), align_columns(targets));
     }
+    text += claims_text(run.at("reproduction"));
+  }
+  for (const Json& notice : view.at("partial")) {
+    text += notice.get<std::string>() + "\n";
   }
   return text + text_of(view, "counts") +
          (view.at("interrupted").get<bool>() ? " (interrupted)\n" : "\n");

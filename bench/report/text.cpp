@@ -72,13 +72,16 @@ std::string format_status(Status status) {
   return name;
 }
 
+std::string machine_name(const Machine& machine) {
+  return machine.gpu.empty() ? fmt::format("{}, {} threads", machine.cpu, machine.threads)
+                             : machine.gpu;
+}
+
 std::string count_statuses(std::span<const Results> runs) {
   std::map<Status, int> counts;
   for (const Results& run : runs) {
-    for (const ExperimentResult& experiment : run.experiments) {
-      for (const CaseResult& result : experiment.cases) {
-        ++counts[result.status];
-      }
+    for (const CaseResult* const result : cases_of(run)) {
+      ++counts[result->status];
     }
   }
   std::vector<std::string> parts{fmt::format("{} passed", counts[Status::passed])};

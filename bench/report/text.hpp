@@ -20,6 +20,9 @@ std::vector<std::string> format_limits(const CaseResult& result);
 
 std::string format_status(Status status);
 
+/// The GPU, or else the CPU with its threads.
+std::string machine_name(const Machine& machine);
+
 /// "38 passed, 1 wrong, 12 skipped".
 std::string count_statuses(std::span<const Results> runs);
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "bench/report/charts.hpp"
+#include "bench/report/claims_view.hpp"
 #include "bench/report/point_view.hpp"
 #include "bench/report/text.hpp"
 
@@ -112,6 +113,7 @@ Json make_view(std::span<const Results> runs) {
             {"interrupted", std::ranges::any_of(runs, &Results::interrupted)},
             {"problems", Json::array()},
             {"skips", Json::array()},
+            {"partial", Json::array()},
             {"runs", Json::array()}};
   int sections = 0;
   for (const Results& run : runs) {
@@ -127,15 +129,16 @@ Json make_view(std::span<const Results> runs) {
       }
       experiments.push_back(experiment_view(run, experiment, anchor));
     }
-    const Machine& machine = run.machine;
-    view["runs"].push_back(
-        {{"machine", machine.gpu.empty()
-                         ? fmt::format("{}, {} threads", machine.cpu, machine.threads)
-                         : machine.gpu},
-         {"facts", machine_facts(run)},
-         {"headlines", headlines},
-         {"targets", targets},
-         {"experiments", experiments}});
+    if (std::ssize(run.shards.parts) < run.shards.count) {
+      view["partial"].push_back(fmt::format("Of {} shards, these results hold only {}.",
+                                            run.shards.count, fmt::join(run.shards.parts, ", ")));
+    }
+    view["runs"].push_back({{"machine", machine_name(run.machine)},
+                            {"reproduction", claims_view(run)},
+                            {"facts", machine_facts(run)},
+                            {"headlines", headlines},
+                            {"targets", targets},
+                            {"experiments", experiments}});
   }
   return view;
 }

@@ -13,7 +13,7 @@ twinbench_library(suites
   CUDA_SOURCES
     alignment/peer_cufft.cu hamming/kernel.cu hough/peer_cub.cu
     matching/int8_product.cpp matching/peer_cublaslt.cu
-  PUBLIC twinbench::harness twinbench::io twinbench::reference twinbench::features
+  PUBLIC twinbench::bench twinbench::io twinbench::reference twinbench::features
     twinbench::alignment_pictures twinbench::convcache_pictures twinbench::hough_pictures
   PRIVATE opencv_flann opencv_video)
 foreach(name alignment convcache hamming hough laplacian matching tracking)
@@ -34,16 +34,12 @@ if(TWINBENCH_HAS_CUDA AND TWINBENCH_CUDNN_INCLUDE)
   target_include_directories(twinbench_suites SYSTEM PRIVATE ${TWINBENCH_CUDNN_INCLUDE})
 endif()
 
-# Peers that the suite loads when it needs them. They lie beside the programs.
-function(twinbench_peer_module name source)
-  add_library(twinbench_${name} MODULE ${source})
-  target_include_directories(twinbench_${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(twinbench_${name} PRIVATE ${ARGN})
-  set_target_properties(twinbench_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  twinbench_configure(twinbench_${name})
-  add_dependencies(twinbench_suites twinbench_${name})
-endfunction()
-twinbench_peer_module(opencv_dnn convcache/module_opencv.cpp opencv_dnn)
+twinbench_module(opencv_dnn convcache/module_opencv.cpp opencv_dnn)
+add_dependencies(twinbench_suites twinbench_opencv_dnn)
 if(TWINBENCH_DNNL)
-  twinbench_peer_module(onednn convcache/module_onednn.cpp ${TWINBENCH_DNNL})
+  twinbench_module(onednn convcache/module_onednn.cpp ${TWINBENCH_DNNL})
+  add_dependencies(twinbench_suites twinbench_onednn)
 endif()
+# So that another project's program finds those modules too.
+target_link_options(twinbench_suites INTERFACE
+  $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,twinbench>>:$<HOST_LINK:LINKER:-rpath,$<TARGET_FILE_DIR:twinbench::opencv_dnn>>>)

@@ -2,9 +2,6 @@
 
 #include <SQLiteCpp/Exception.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-
-#include <cerrno>
 
 #include "algorithms/common/errors.hpp"
 #include "io/file.hpp"
@@ -37,11 +34,6 @@ void copy_database(const fs::path& from, const fs::path& to) {
 
 Workspace::Workspace(fs::path folder, const JobStamp& stamp, const fs::path& source)
     : folder_(std::move(folder)) {
-  io::make_folder(folder_);
-  lock_.reset(std::fopen(folder_.c_str(), "re"));
-  if (lock_ && flock(fileno(lock_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    throw BadInput(fmt::format("another run is writing to {}", folder_.string()));
-  }
   std::error_code absent;
   if (fs::equivalent(source, finished_, absent) || fs::equivalent(source, unfinished_, absent)) {
     throw BadInput(fmt::format("the result would replace the input, {}; choose another folder",

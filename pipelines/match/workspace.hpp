@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <string>
 
 #include "io/colmap_database.hpp"
+#include "io/file.hpp"
 
 namespace twinbench::pipelines {
 
@@ -39,7 +39,7 @@ class Workspace {
   std::filesystem::path folder_;
   std::filesystem::path unfinished_ = folder_ / "unfinished.db";
   std::filesystem::path finished_ = folder_ / "database.db";
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> lock_{nullptr, std::fclose};
+  io::FolderLock lock_{folder_};
   std::unique_ptr<io::ColmapDatabase> database_;
 };
 

@@ -125,6 +125,14 @@ const std::map<std::string, Behaviour>& behaviours() {
          kill(getppid(), SIGINT);
          pause();
        }},
+      // What a new build might do, for the gate to find.
+      {"as-set",
+       [](Machinery& parts, Stream stream) {
+         const char* const setting = std::getenv("PLANTED");
+         const std::string_view change = setting == nullptr ? "" : setting;
+         std::this_thread::sleep_for(std::chrono::milliseconds(change == "slower" ? 30 : 1));
+         then_overwrite(0, change == "wrong" ? 1 : 0, 0)(parts, stream);
+       }},
       {"slow",
        [](Machinery& parts, Stream stream) {
          std::this_thread::sleep_for(std::chrono::milliseconds(50));

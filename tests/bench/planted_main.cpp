@@ -3,8 +3,8 @@
 #include <array>
 
 #include "algorithms/laplacian/factories.hpp"
-#include "apps/commands.hpp"
-#include "bench/suites/laplacian/suite.hpp"
+#include "apps/harness.hpp"
+#include "bench/suites/suites.hpp"
 #include "tests/bench/planted.hpp"
 
 namespace twinbench::testing {
@@ -41,12 +41,9 @@ constexpr std::array faulty{
 }  // namespace
 }  // namespace twinbench::testing
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only a faulty table of options throws
+// NOLINTNEXTLINE(bugprone-exception-escape): only a lack of memory throws
 int main(int argc, char** argv) {
   using namespace twinbench;
-  bench::Suites suites;
-  suites.push_back(testing::make_planted_suite());
-  suites.push_back(suites::make_laplacian(testing::faulty));
-  CLI::App app;
-  return apps::run_command_line(app, apps::add_harness_commands(app, suites), argc, argv);
+  return run_harness(argc, argv, testing::make_planted_suite(),
+                     suites::make_laplacian(testing::faulty));
 }

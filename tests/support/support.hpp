@@ -12,6 +12,7 @@
 
 #include "algorithms/common/errors.hpp"
 #include "algorithms/common/stream.hpp"
+#include "io/file.hpp"
 
 namespace twinbench::testing {
 
@@ -20,23 +21,12 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-/// A folder that is removed with its contents.
-class Scratch {
+class Scratch : public io::TemporaryFolder {
  public:
-  Scratch();
-  ~Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
   // NOLINTNEXTLINE(modernize-use-nodiscard): the path is a convenience
   std::filesystem::path write(const std::filesystem::path& name, std::string_view content) const;
   [[nodiscard]] std::string read(const std::filesystem::path& name) const;
   [[nodiscard]] std::vector<std::string> names() const;
-
- private:
-  std::filesystem::path path_;
 };
 
 struct Outcome {

@@ -154,7 +154,27 @@ function distributionChart({ series }) {
   };
 }
 
-const chartsByType = { speedup: speedupChart, tradeoff: tradeoffChart, distribution: distributionChart };
+function barChart({ labels, series, unit }) {
+  const colours = { published: 7, measured: 0, tuned: 2, "compared with": 1 };
+  const datasets = Object.entries(series).map(([name, { values }]) => ({
+    label: name, data: values, backgroundColor: cssValue(`--colour-${colours[name]}`), maxBarThickness: 28,
+  }));
+  const values = datasets.flatMap(({ data }) => data).filter((value) => value > 0);
+  const spansDecades = Math.max(...values) > 30 * Math.min(...values);
+  const text = (value) => `${rounded(value)} ${unit}`;
+  const axis = spansDecades ? logAxis([...values, Math.min(...values) / 2], "") : { beginAtZero: true, ticks: {} };
+  axis.ticks.callback = text;
+  return {
+    type: "bar",
+    data: { labels: labels.map((label) => label.match(/\S.{0,13}(?=\s|$)|\S+/g)), datasets },
+    options: {
+      scales: { x: { grid: { display: false }, ticks: { autoSkip: false } }, y: axis },
+      plugins: { legend, tooltip: { callbacks: { label: ({ dataset, raw }) => `${dataset.label}: ${text(raw)}` } } },
+    },
+  };
+}
+
+const chartsByType = { bars: barChart, speedup: speedupChart, tradeoff: tradeoffChart, distribution: distributionChart };
 for (const canvas of document.querySelectorAll("canvas[data-chart]")) {
   const chart = JSON.parse(canvas.dataset.chart);
   // A legend of many variants needs room of its own.

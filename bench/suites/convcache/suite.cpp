@@ -3,6 +3,7 @@
 #include "bench/suites/convcache/peers.hpp"
 #include "bench/suites/convcache/workload.hpp"
 #include "bench/suites/suites.hpp"
+#include "bench/suites/table_suite.hpp"
 #include "reference_cpu/convcache.hpp"
 
 namespace twinbench::embedded {
@@ -67,45 +68,29 @@ double affordable_for(const convcache::Variant& variant) {
   return variant.name == "cpu-cached" ? 4e9 : 1.5e11;
 }
 
-class ConvcacheSuite final : public bench::Suite {
- public:
-  ConvcacheSuite(Description description, std::vector<RunnerRow> rows)
-      : Suite(std::move(description)), rows_(std::move(rows)) {}
-
-  [[nodiscard]] std::unique_ptr<bench::Workload> load(const bench::Job& job) const override {
-    return load_convcache_workload(job, rows_);
-  }
-
- private:
-  std::vector<RunnerRow> rows_;
-};
-
 }  // namespace
 
-std::unique_ptr<bench::Suite> make_convcache() {
+std::unique_ptr<bench::Suite> make_convcache(std::span<const convcache::Variant> extra) {
   bench::Suite::Description description{
       .name = "convcache",
       .summary = "A neural network on video, computed anew only where the picture has changed",
       .generators = {"square", "fade", "shake"},
       .metrics = {"max_abs_error", "relative_l2_error", "error_over_tolerance", "threshold_error",
                   "mean_recomputed_share"},
-      .parameter_schema = embedded::convcache_schema()};
+      .parameter_schema = std::string(embedded::convcache_schema())};
   std::vector<RunnerRow> rows;
   const auto add = [&](const convcache::Variant& variant, Kind kind, double affordable) {
     rows.push_back({variant, affordable});
-    description.variants.push_back({std::string(variant.name),
-                                    kind,
-                                    variant.device,
-                                    std::string(variant.summary),
-                                    {bench::CheckKind::tolerance,
-                                     "reference",
-                                     {{"error_over_tolerance", bench::Bound::at_most, 1}}}});
+    description.variants.push_back(spec_of(variant, kind,
+                                           {bench::CheckKind::tolerance,
+                                            "reference",
+                                            {{"error_over_tolerance", bench::Bound::at_most, 1}}}));
   };
   add({{"reference", Device::cpu, "the published plain form: in doubles, on one thread",
         reference::make_runner}},
       Kind::reference, 1e9);
-  for (const convcache::Variant& variant : convcache::variants()) {
-    add(variant, variant.device == Device::gpu ? Kind::gpu : Kind::cpu, affordable_for(variant));
+  for (const convcache::Variant& variant : own_variants(convcache::variants(), extra)) {
+    add(variant, bench::own_kind(variant.device), affordable_for(variant));
   }
   add({{"onednn", Device::cpu, "oneDNN, in the layouts that it prefers, with bias and ReLU fused",
         make_onednn}},
@@ -114,7 +99,8 @@ std::unique_ptr<bench::Suite> make_convcache() {
   add({{"cudnn", Device::gpu,
         "cuDNN: engines and layout autotuned, bias and ReLU fused, in a CUDA graph", make_cudnn}},
       Kind::peer, 5e11);
-  return std::make_unique<ConvcacheSuite>(std::move(description), std::move(rows));
+  return std::make_unique<TableSuite<RunnerRow>>(std::move(description), std::move(rows),
+                                                 load_convcache_workload);
 }
 
 }  // namespace twinbench::suites

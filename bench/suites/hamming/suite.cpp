@@ -128,7 +128,7 @@ std::unique_ptr<bench::Suite> make_hamming() {
                    {"gpu-write-out", bench::Kind::gpu, Device::gpu, "also writes every distance",
                     check}},
       .generators = {"noise"},
-      .parameter_schema = embedded::hamming_schema()});
+      .parameter_schema = std::string(embedded::hamming_schema())});
 }
 
 }  // namespace twinbench::suites

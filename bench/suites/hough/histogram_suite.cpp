@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <complex>
+#include <numbers>
+
 #include "algorithms/common/random.hpp"
 #include "algorithms/hough/event_copy.hpp"
 #include "algorithms/hough/pictures.hpp"
@@ -7,6 +10,7 @@
 #include "bench/suites/hough/inputs.hpp"
 #include "bench/suites/hough/peers.hpp"
 #include "bench/suites/suites.hpp"
+#include "bench/suites/table_suite.hpp"
 #include "io/picture.hpp"
 #include "reference_cpu/hough.hpp"
 
@@ -21,25 +25,32 @@ using bench::Kind;
 using hough::Binning;
 using hough::Variant;
 
-const std::vector<std::pair<Variant, Kind>>& rows() {
-  static const auto all = [] {
-    std::vector<std::pair<Variant, Kind>> rows{
-        {{"reference", Device::cpu, "the definition, on one thread", reference::make_histogrammer},
-         Kind::reference}};
-    for (const Variant& variant : hough::variants()) {
-      rows.emplace_back(variant, variant.device == Device::gpu ? Kind::gpu : Kind::cpu);
+/// The highest peak in each half of the angles. Over a full turn, they are one line twice.
+bench::Metrics peak_metrics(const hough::Histogram& histogram) {
+  const Binning& binning = histogram.binning;
+  bench::Metrics metrics;
+  for (const bool mirror : {false, true}) {
+    hough::Histogram half = histogram;
+    for (std::size_t cell = 0; cell < half.cells.size(); ++cell) {
+      if ((2 * (cell % binning.angles) >= static_cast<std::size_t>(binning.angles)) != mirror) {
+        half.cells[cell] = 0;
+      }
     }
-    rows.emplace_back(
-        Variant{"opencv", Device::cpu, "HoughLinesPointSet, a few angles a call, on all cores",
-                make_opencv_histogrammer},
-        Kind::peer);
-    rows.emplace_back(
-        Variant{"cub", Device::gpu, "cub::DeviceHistogram on votes that are never stored",
-                TWINBENCH_IF_CUDA(make_cub_histogrammer)},
-        Kind::peer);
-    return rows;
-  }();
-  return all;
+    for (const hough::Peak& peak : find_peaks(half, 1)) {
+      const std::string name = mirror ? "mirror" : "peak";
+      const double angle = binning.angle(peak.angle);
+      const double r = binning.r(peak.bin);
+      metrics.insert(metrics.end(), {{name + "_angle_deg", angle}, {name + "_r", r}});
+      if (!mirror) {
+        const std::complex centre = std::polar(1.0, -angle * std::numbers::pi / 180) / (2 * r);
+        metrics.insert(metrics.end(), {{"peak_votes", peak.votes},
+                                       {"centre_x", centre.real()},
+                                       {"centre_y", centre.imag()},
+                                       {"radius", std::abs(centre)}});
+      }
+    }
+  }
+  return metrics;
 }
 
 /// With `hits` set, the input's hits are taken in turn, and again if need be, for events of that
@@ -81,8 +92,9 @@ EventList events_of(const bench::Job& job) {
 class HistogramTrial final : public bench::Trial {
  public:
   HistogramTrial(const Variant& variant, const EventList& events, const Binning& binning,
-                 const Bytes& expected)
-      : variant_(variant),
+                 const Bytes& expected, bool show_peak)
+      : show_peak_(show_peak),
+        variant_(variant),
         binning_(binning),
         expected_(expected),
         host_(host_memory_for(variant.device)),
@@ -132,7 +144,11 @@ class HistogramTrial final : public bench::Trial {
     }
     bench::ArrayError error;
     error.add(words(result()), words(expected_));
-    return {{"differing_share", value_of(error.metrics(), "differing_share")}};
+    bench::Metrics metrics =
+        show_peak_ ? peak_metrics(to_histogram(binning_, result().data())) : bench::Metrics();
+    metrics.insert(metrics.begin(),
+                   {"differing_share", value_of(error.metrics(), "differing_share")});
+    return metrics;
   }
 
   [[nodiscard]] std::vector<bench::Picture> pictures() const override {
@@ -150,6 +166,7 @@ class HistogramTrial final : public bench::Trial {
   [[nodiscard]] const hough::EventCopy& input() const { return on_gpu() ? device_ : host_; }
   [[nodiscard]] const Bytes& result() const { return on_gpu() ? downloaded_ : cells_; }
 
+  bool show_peak_;
   const Variant& variant_;
   const Binning& binning_;
   const Bytes& expected_;
@@ -162,8 +179,10 @@ class HistogramTrial final : public bench::Trial {
 
 class HistogramWorkload final : public bench::Workload {
  public:
-  explicit HistogramWorkload(const bench::Job& job)
-      : events_(events_of(job)),
+  HistogramWorkload(const bench::Job& job, std::span<const Variant> rows)
+      : rows_(rows),
+        show_peak_(job.parameters.value("show_peak", false)),
+        events_(events_of(job)),
         binning_(hough::binning_for({.angles = {0, job.parameters.at("angle_range").get<double>()},
                                      .angle_step = job.parameters.at("angle_step").get<double>(),
                                      .r_bins = job.parameters.at("r_bins").get<int>()},
@@ -186,12 +205,13 @@ class HistogramWorkload final : public bench::Workload {
     if (spec.name == "opencv" && (!events_.drift_radius.empty() || binning_.r_bins < 2)) {
       throw bench::NotApplicable("this peer takes no drift radii, and needs two bins of r");
     }
-    const auto row =
-        std::ranges::find(rows(), spec.name, [](const auto& each) { return each.first.name; });
-    return std::make_unique<HistogramTrial>(row->first, events_, binning_, expected_);
+    return std::make_unique<HistogramTrial>(find_variant(rows_, spec.name), events_, binning_,
+                                            expected_, show_peak_);
   }
 
  private:
+  std::span<const Variant> rows_;
+  bool show_peak_;
   EventList events_;
   Binning binning_;
   Bytes expected_;
@@ -199,22 +219,36 @@ class HistogramWorkload final : public bench::Workload {
 
 }  // namespace
 
-std::unique_ptr<bench::Suite> make_hough() {
+std::unique_ptr<bench::Suite> make_hough(std::span<const Variant> extra) {
   bench::Suite::Description description{
       .name = "hough",
       .summary = "The Hough transform of hits after a conformal map: one histogram an event",
       .generators = {"straws", "barrel"},
-      .metrics = {"differing_share", "peak_error"},
-      .parameter_schema = embedded::hough_schema()};
+      .metrics = {"differing_share", "peak_error", "peak_angle_deg", "peak_r", "peak_votes",
+                  "mirror_angle_deg", "mirror_r", "centre_x", "centre_y", "radius"},
+      .parameter_schema = std::string(embedded::hough_schema())};
   // OpenCV rounds its angles otherwise, which moves some votes to a neighbouring bin.
   const bench::Check same_peak{
       bench::CheckKind::tolerance, "reference", {{"peak_error", bench::Bound::at_most, 0.1}}};
-  for (const auto& [row, kind] : rows()) {
+  std::vector<Variant> rows;
+  const auto add = [&](const Variant& row, Kind kind) {
+    rows.push_back(row);
     description.variants.push_back(
-        {std::string(row.name), kind, row.device, std::string(row.summary),
-         row.name == "opencv" ? same_peak : bench::identical_to("reference")});
+        spec_of(row, kind, row.name == "opencv" ? same_peak : bench::identical_to("reference")));
+  };
+  add({"reference", Device::cpu, "the definition, on one thread", reference::make_histogrammer},
+      Kind::reference);
+  for (const Variant& row : own_variants(hough::variants(), extra)) {
+    add(row, bench::own_kind(row.device));
   }
-  return std::make_unique<bench::PlainSuite<HistogramWorkload>>(std::move(description));
+  add({"opencv", Device::cpu, "HoughLinesPointSet, a few angles a call, on all cores",
+       make_opencv_histogrammer},
+      Kind::peer);
+  add({"cub", Device::gpu, "cub::DeviceHistogram on votes that are never stored",
+       TWINBENCH_IF_CUDA(make_cub_histogrammer)},
+      Kind::peer);
+  return std::make_unique<TableSuite<Variant>>(std::move(description), std::move(rows),
+                                               construct_workload<HistogramWorkload, Variant>);
 }
 
 }  // namespace twinbench::suites

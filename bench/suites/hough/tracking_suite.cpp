@@ -5,6 +5,7 @@
 #include "algorithms/hough/quality.hpp"
 #include "bench/suites/hough/inputs.hpp"
 #include "bench/suites/suites.hpp"
+#include "bench/suites/table_suite.hpp"
 #include "io/picture.hpp"
 #include "io/trackml.hpp"
 
@@ -62,7 +63,8 @@ class TrackingTrial final : public bench::Trial {
 
 class TrackingWorkload final : public bench::Workload {
  public:
-  explicit TrackingWorkload(const bench::Job& job) {
+  TrackingWorkload(const bench::Job& job, std::span<const hough::FinderVariant> rows)
+      : rows_(rows) {
     const bench::Json& given = job.parameters;
     const Collisions collisions{
         job.seed, given.at("events").get<int>(), given.at("least_tracks").get<int>(),
@@ -93,34 +95,35 @@ class TrackingWorkload final : public bench::Workload {
   }
 
   std::unique_ptr<bench::Trial> make_trial(const bench::VariantSpec& variant) override {
-    return std::make_unique<TrackingTrial>(find_variant(hough::finders(), variant.name), input_,
-                                           selection_);
+    return std::make_unique<TrackingTrial>(find_variant(rows_, variant.name), input_, selection_);
   }
 
  private:
+  std::span<const hough::FinderVariant> rows_;
   Simulated input_;
   hough::Selection selection_;
 };
 
 }  // namespace
 
-std::unique_ptr<bench::Suite> make_tracking() {
+std::unique_ptr<bench::Suite> make_tracking(std::span<const hough::FinderVariant> extra) {
   bench::Suite::Description description{
       .name = "tracking",
       .summary = "From hits to fitted tracks by the Hough transform, against the truth",
       .generators = {"straws", "barrel"},
       .metrics = {"efficiency", "fake_rate", "duplicate_rate"},
-      .parameter_schema = embedded::tracking_schema()};
+      .parameter_schema = std::string(embedded::tracking_schema())};
   const bench::Check floor{
       bench::CheckKind::quality,
       "cpu",
       {{"efficiency", bench::Bound::at_least, 0.9}, {"fake_rate", bench::Bound::at_most, 0.1}}};
-  for (const hough::FinderVariant& row : hough::finders()) {
-    description.variants.push_back({std::string(row.name),
-                                    row.device == Device::gpu ? bench::Kind::gpu : bench::Kind::cpu,
-                                    row.device, std::string(row.summary), floor});
+  std::vector rows = own_variants(hough::finders(), extra);
+  for (const hough::FinderVariant& row : rows) {
+    description.variants.push_back(spec_of(row, bench::own_kind(row.device), floor));
   }
-  return std::make_unique<bench::PlainSuite<TrackingWorkload>>(std::move(description));
+  return std::make_unique<TableSuite<hough::FinderVariant>>(
+      std::move(description), std::move(rows),
+      construct_workload<TrackingWorkload, hough::FinderVariant>);
 }
 
 }  // namespace twinbench::suites

@@ -1,10 +1,10 @@
-#include "bench/suites/laplacian/suite.hpp"
-
 #include <array>
 
 #include "bench/suites/laplacian/frames.hpp"
 #include "bench/suites/laplacian/peers.hpp"
 #include "bench/suites/laplacian/workload.hpp"
+#include "bench/suites/suites.hpp"
+#include "bench/suites/table_suite.hpp"
 #include "reference_cpu/laplacian.hpp"
 
 namespace twinbench::embedded {
@@ -33,20 +33,7 @@ bench::Check within_one_level() {
            {"relative_l2_error", bench::Bound::at_most, 0.5}}};
 }
 
-class LaplacianSuite final : public bench::Suite {
- public:
-  LaplacianSuite(Description description, std::vector<Variant> rows)
-      : Suite(std::move(description)), rows_(std::move(rows)) {}
-
-  void validate(const bench::Job& job) const override { validate_batch(parameters_of(job)); }
-
-  [[nodiscard]] std::unique_ptr<bench::Workload> load(const bench::Job& job) const override {
-    return load_laplacian_workload(job, rows_);
-  }
-
- private:
-  std::vector<Variant> rows_;
-};
+void validate(const bench::Job& job) { validate_batch(parameters_of(job)); }
 
 }  // namespace
 
@@ -55,25 +42,25 @@ std::unique_ptr<bench::Suite> make_laplacian(std::span<const Variant> extra) {
       .name = "laplacian",
       .summary = "Laplacian of Gaussian, as a 5x5 cross, on RGB or YUV 4:2:0 frames",
       .generators = {"noise"},
-      .metrics = {"max_abs_error", "relative_l2_error", "differing_share"},
-      .parameter_schema = embedded::laplacian_schema()};
+      .metrics = {"max_abs_error", "relative_l2_error", "differing_share", "tap_0", "tap_1",
+                  "tap_2"},
+      .parameter_schema = std::string(embedded::laplacian_schema())};
   std::vector<Variant> rows;
   const auto add = [&](const Variant& row, Kind kind) {
     rows.push_back(row);
     description.variants.push_back(
-        {std::string(row.name), kind, row.device, std::string(row.summary),
-         kind == Kind::reference ? bench::identical_to("reference") : within_one_level()});
+        spec_of(row, kind,
+                kind == Kind::reference ? bench::identical_to("reference") : within_one_level()));
   };
   add(reference_row, Kind::reference);
-  for (const std::span<const Variant> own : {laplacian::variants(), extra}) {
-    for (const Variant& row : own) {
-      add(row, row.device == Device::gpu ? Kind::gpu : Kind::cpu);
-    }
+  for (const Variant& row : own_variants(laplacian::variants(), extra)) {
+    add(row, bench::own_kind(row.device));
   }
   for (const Variant& row : peer_rows) {
     add(row, Kind::peer);
   }
-  return std::make_unique<LaplacianSuite>(std::move(description), std::move(rows));
+  return std::make_unique<TableSuite<Variant>>(std::move(description), std::move(rows),
+                                               load_laplacian_workload, validate);
 }
 
 }  // namespace twinbench::suites

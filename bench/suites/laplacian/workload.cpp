@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "algorithms/common/hash.hpp"
+#include "algorithms/laplacian/stencil.hpp"
 #include "bench/suites/laplacian/expected.hpp"
 
 namespace twinbench::suites {
@@ -12,10 +13,14 @@ namespace {
 
 /// What the trials of one workload share.
 struct Batch {
-  explicit Batch(const bench::Job& job) : frames(load_frames(job)), expected(frames, job) {}
+  explicit Batch(const bench::Job& job)
+      : frames(load_frames(job)),
+        expected(frames, job),
+        show_taps(job.parameters.value("show_taps", false)) {}
 
   Frames frames;
   Expected expected;
+  bool show_taps;
   // Pinning memory is slow, so the GPU trials share these. They are made for the first of them.
   Bytes pinned_input;
   Bytes pinned_output;
@@ -83,7 +88,13 @@ class FilterTrial final : public bench::Trial {
   }
 
   [[nodiscard]] bench::Metrics assess(std::size_t /*step*/) const override {
-    return batch_.expected.assess(host_output(), first_, parameters_.max_frames);
+    bench::Metrics metrics = batch_.expected.assess(host_output(), first_, parameters_.max_frames);
+    if (batch_.show_taps) {
+      const auto [near, far] = laplacian::weights_for(parameters_.sigma);
+      metrics.insert(metrics.end(),
+                     {{"tap_0", -2.0 * (near + far)}, {"tap_1", near}, {"tap_2", far}});
+    }
+    return metrics;
   }
 
   [[nodiscard]] std::vector<bench::Picture> pictures() const override {

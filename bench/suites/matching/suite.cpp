@@ -5,6 +5,7 @@
 #include "bench/suites/matching/peers.hpp"
 #include "bench/suites/matching/workload.hpp"
 #include "bench/suites/suites.hpp"
+#include "bench/suites/table_suite.hpp"
 #include "reference_cpu/matching.hpp"
 
 namespace twinbench::embedded {
@@ -25,11 +26,8 @@ std::string reference_of(Method method) {
 }
 
 MatcherRow row_of(const matching::Variant& variant, Kind kind, std::size_t affordable_pairs) {
-  return {{std::string(variant.name), kind, variant.device, std::string(variant.summary),
-           bench::identical_to(reference_of(variant.method))},
-          variant.method,
-          affordable_pairs,
-          [variant](const Job& job, Images training) {
+  return {spec_of(variant, kind, bench::identical_to(reference_of(variant.method))), variant.method,
+          affordable_pairs, [variant](const Job& job, Images training) {
             return make_variant(variant, matching_parameters(job), training);
           }};
 }
@@ -41,23 +39,22 @@ std::size_t affordable_for(const matching::Variant& variant) {
   if (variant.name == "gpu-dynamic") {
     return 16;
   }
-  return &variant == &choose(Device::gpu, variant.method) ? SIZE_MAX : 1024;
+  return variant.name == choose(Device::gpu, variant.method).name ? SIZE_MAX : 1024;
 }
 
-std::vector<MatcherRow> make_rows() {
+std::vector<MatcherRow> make_rows(std::span<const matching::Variant> extra) {
   std::vector<MatcherRow> rows;
   for (const Method method : {Method::exact, Method::cascade, Method::improved}) {
     rows.push_back({{reference_of(method), Kind::reference, Device::cpu,
                      "the definition, on one thread", bench::identical_to(reference_of(method))},
                     method,
-                    1,
+                    method == Method::cascade ? 32U : 1U,
                     [method](const Job& job, Images training) {
                       return reference::make_matcher(method, matching_parameters(job), training);
                     }});
   }
-  for (const matching::Variant& variant : matching::variants()) {
-    rows.push_back(row_of(variant, variant.device == Device::gpu ? Kind::gpu : Kind::cpu,
-                          affordable_for(variant)));
+  for (const matching::Variant& variant : own_variants(matching::variants(), extra)) {
+    rows.push_back(row_of(variant, bench::own_kind(variant.device), affordable_for(variant)));
   }
   rows.push_back(row_of({{"opencv", Device::cpu, "OpenCV's brute force", make_opencv_matcher}},
                         Kind::peer, 4));
@@ -90,41 +87,29 @@ std::vector<MatcherRow> make_rows() {
   return rows;
 }
 
-class MatchingSuite final : public bench::Suite {
- public:
-  MatchingSuite(Description description, std::vector<MatcherRow> rows)
-      : Suite(std::move(description)), rows_(std::move(rows)) {}
-
-  void validate(const Job& job) const override {
-    matching::validate(matching_parameters(job));
-    try {
-      std::regex().assign(job.parameters.at("photos").get<std::string>());
-    } catch (const std::regex_error& error) {
-      throw BadInput(fmt::format(R"("photos" is not a regular expression: {})", error.what()));
-    }
+void validate(const Job& job) {
+  matching::validate(matching_parameters(job));
+  try {
+    std::regex().assign(job.parameters.at("photos").get<std::string>());
+  } catch (const std::regex_error& error) {
+    throw BadInput(fmt::format(R"("photos" is not a regular expression: {})", error.what()));
   }
-
-  [[nodiscard]] std::unique_ptr<bench::Workload> load(const Job& job) const override {
-    return load_matching_workload(job, rows_);
-  }
-
- private:
-  std::vector<MatcherRow> rows_;
-};
+}
 
 }  // namespace
 
-std::unique_ptr<bench::Suite> make_matching() {
+std::unique_ptr<bench::Suite> make_matching(std::span<const matching::Variant> extra) {
   bench::Suite::Description description{
       .name = "matching",
       .summary = "SIFT matching between pairs of photos: exact, or by cascade hashing",
       .metrics = {"recall", "precision", "confirmed_share", "matches_per_pair"},
-      .parameter_schema = embedded::matching_schema()};
-  std::vector<MatcherRow> rows = make_rows();
+      .parameter_schema = std::string(embedded::matching_schema())};
+  std::vector<MatcherRow> rows = make_rows(extra);
   for (const MatcherRow& row : rows) {
     description.variants.push_back(row.spec);
   }
-  return std::make_unique<MatchingSuite>(std::move(description), std::move(rows));
+  return std::make_unique<TableSuite<MatcherRow>>(std::move(description), std::move(rows),
+                                                  load_matching_workload, validate);
 }
 
 }  // namespace twinbench::suites
