@@ -11,7 +11,9 @@ if(NOT TWINBENCH_ALGORITHMS)
 endif()
 
 twinbench_program(twinbench
-  SOURCES align.cpp convcache.cpp hough.cpp hough_output.cpp laplacian.cpp main.cpp match.cpp
+  SOURCES
+    align.cpp convcache.cpp hough.cpp hough_output.cpp laplacian.cpp main.cpp match.cpp
+    match_options.cpp reconstruct.cpp station.cpp
   PRIVATE twinbench::harness twinbench::pipelines twinbench::suites)
 target_compile_options(twinbench PRIVATE -O0)
 set_source_files_properties(hough_output.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "apps/commands.hpp"
-#include "bench/json_file.hpp"
-#include "bench/report/report.hpp"
 #include "bench/report/text.hpp"
+#include "io/json_file.hpp"
+#include "io/printable.hpp"
 #include "pipelines/align/align_files.hpp"
 #include "pipelines/align/result_json.hpp"
 
@@ -41,11 +41,11 @@ void print_json(const alignment::Pattern& pattern, const pipelines::SceneOutcome
     json.erase("reason");
     json.erase("message");
   }
-  fmt::print("{}\n", bench::dump_json(json));
+  fmt::print("{}\n", io::dump_json(json));
 }
 
 void print_text(const alignment::Pattern& pattern, const pipelines::SceneOutcome& outcome) {
-  const std::string scene = bench::printable(outcome.scene.string());
+  const std::string scene = io::printable(outcome.scene.string());
   if (!outcome.result.found() && outcome.error.empty()) {
     fmt::print("{}: not found: {}\n", scene, explain(outcome.result.verdict));
   }

@@ -2,8 +2,8 @@
 
 #include "apps/commands.hpp"
 #include "apps/comparing.hpp"
-#include "bench/report/report.hpp"
 #include "bench/report/text.hpp"
+#include "io/printable.hpp"
 
 namespace twinbench::apps {
 namespace {
@@ -31,13 +31,13 @@ Exit calibrate(const CalibrateArguments& arguments) {
     const bench::GateRates rates =
         rate_gate(recorded, device, slowdown, arguments.trials, arguments.settings);
     fmt::print("{}: {} trials, resampled from {} processes\n",
-               bench::printable(on_gpu ? recorded.machine.gpu : recorded.machine.cpu), rates.trials,
+               io::printable(on_gpu ? recorded.machine.gpu : recorded.machine.cpu), rates.trials,
                rates.processes);
     fmt::print("  false alarms: {:.1f} in 100\n", 100.0 * rates.false_alarms / rates.trials);
     fmt::print("  a slow-down of {:g}% in one case is caught: {:.1f} in 100\n", 100 * slowdown,
                100.0 * rates.caught / rates.trials);
     for (const auto& [id, share] : rates.caught_by_case) {
-      fmt::print("    {:>5} {}\n", bench::format_share(share), bench::printable(id));
+      fmt::print("    {:>5} {}\n", bench::format_share(share), io::printable(id));
     }
   }
   return any ? Exit::fine : complain("the results hold no times", Exit::bad_input);

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "bench/report/report.hpp"
+#include "io/printable.hpp"
 
 namespace twinbench::apps {
 namespace {
@@ -34,7 +34,7 @@ Exit run_guarded(const Command& command) {
 }  // namespace
 
 Exit complain(const std::string& message, Exit status) {
-  fmt::print(stderr, "twinbench: {}\n", bench::printable(message));
+  fmt::print(stderr, "twinbench: {}\n", io::printable(message));
   return status;
 }
 

@@ -20,6 +20,8 @@ std::vector<Command> add_harness_commands(CLI::App& app, const bench::Suites& su
 
 Command add_laplacian(CLI::App& app);
 Command add_match(CLI::App& app);
+Command add_reconstruct(CLI::App& app);
+Command add_station(CLI::App& app);
 Command add_align(CLI::App& app);
 Command add_hough(CLI::App& app);
 Command add_convcache(CLI::App& app);

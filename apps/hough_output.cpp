@@ -5,10 +5,10 @@
 
 #include "algorithms/common/host_device.hpp"
 #include "algorithms/common/parallel.hpp"
-#include "bench/json_file.hpp"
-#include "bench/report/report.hpp"
 #include "bench/report/text.hpp"
 #include "io/file.hpp"
+#include "io/json_file.hpp"
+#include "io/printable.hpp"
 
 namespace twinbench::apps {
 namespace {
@@ -82,9 +82,8 @@ void add_event(std::string& text, const io::HitBatch& batch, const hough::Tracks
   }
   const std::string& name = batch.names[event];
   if (!options.json) {
-    fmt::format_to(std::back_inserter(text), "event {}: {} hits, {} track{}\n",
-                   bench::printable(name), starts[1] - starts[0], tracks.size(),
-                   tracks.size() == 1 ? "" : "s");
+    fmt::format_to(std::back_inserter(text), "event {}: {} hits, {} track{}\n", io::printable(name),
+                   starts[1] - starts[0], tracks.size(), tracks.size() == 1 ? "" : "s");
     for (std::size_t track = 0; track < tracks.size(); ++track) {
       add_text(text, tracks[track], rows[track], options);
     }
@@ -92,7 +91,7 @@ void add_event(std::string& text, const io::HitBatch& batch, const hough::Tracks
   }
   const bool is_number =
       name.size() < 16 && name.find_first_not_of("0123456789") == std::string::npos;
-  text += ",\n{\"event\":" + (is_number ? name : bench::dump_json(name)) + ",\"tracks\":[";
+  text += ",\n{\"event\":" + (is_number ? name : io::dump_json(name)) + ",\"tracks\":[";
   for (std::size_t track = 0; track < tracks.size(); ++track) {
     text += track == 0 ? "" : ",";
     add_json(text, tracks[track], rows[track], options);
@@ -184,11 +183,10 @@ void HoughPrinter::print(const io::HitBatch& batch, const hough::Tracks& tracks)
 }
 
 void HoughPrinter::finish(const pipelines::HoughSummary& summary) const {
-  io::write_file("-",
-                 options_.json
-                     ? fmt::format("{}\n],{}\n", started_ ? "" : json_start,
-                                   bench::dump_json(json_of(summary, options_.timings)).substr(1))
-                     : text_of(summary, options_.timings));
+  io::write_file("-", options_.json
+                          ? fmt::format("{}\n],{}\n", started_ ? "" : json_start,
+                                        io::dump_json(json_of(summary, options_.timings)).substr(1))
+                          : text_of(summary, options_.timings));
 }
 
 }  // namespace twinbench::apps

@@ -2,8 +2,8 @@
 
 #include "apps/commands.hpp"
 #include "bench/datasets.hpp"
-#include "bench/json_file.hpp"
 #include "bench/results.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::apps {
 namespace {
@@ -17,7 +17,7 @@ void print_suite(const bench::Suite::Description& suite) {
   const bench::Json schema = bench::Json::parse(suite.parameter_schema);
   for (const auto& [name, parameter] : schema.at("properties").items()) {
     fmt::print("    {:<22} {:<10} {}\n", name,
-               bench::plain_text(parameter.value("default", bench::Json(""))),
+               io::plain_text(parameter.value("default", bench::Json(""))),
                parameter.value("description", ""));
   }
   fmt::print("  generators: {}\n\n", fmt::join(suite.generators, ", "));

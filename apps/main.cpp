@@ -12,7 +12,9 @@ int main(int argc, char** argv) {
   std::vector<apps::Command> commands = apps::add_harness_commands(app, suites);
   commands.push_back(apps::add_laplacian(app));
   commands.push_back(apps::add_match(app));
+  commands.push_back(apps::add_reconstruct(app));
   commands.push_back(apps::add_align(app));
+  commands.push_back(apps::add_station(app));
   commands.push_back(apps::add_hough(app));
   commands.push_back(apps::add_convcache(app));
   return apps::run_command_line(app, commands, argc, argv);

@@ -7,8 +7,8 @@
 #include "bench/profile/capture.hpp"
 #include "bench/profile/nsight.hpp"
 #include "bench/report/columns.hpp"
-#include "bench/report/report.hpp"
 #include "bench/report/text.hpp"
+#include "io/printable.hpp"
 #include "io/process.hpp"
 
 namespace twinbench::apps {
@@ -49,7 +49,7 @@ GpuCase first_gpu_case(const std::vector<bench::Experiment>& experiments) {
   }
   if (cases.size() > 1) {
     fmt::print(stderr, "{} GPU cases match; taking the first, {}\n", cases.size(),
-               bench::printable(cases.front().id()));
+               io::printable(cases.front().id()));
   }
   return cases.front();
 }
@@ -59,11 +59,11 @@ void print_kernels(const std::vector<bench::KernelProfile>& kernels) {
   std::vector<bench::TextRow> rows{
       {"kernel", "launches", "time", "memory", "DRAM", "compute", "occupancy", "NVTX ranges"}};
   for (const bench::KernelProfile& kernel : kernels) {
-    rows.push_back({bench::printable(kernel.name), fmt::format("{}", kernel.launches),
+    rows.push_back({io::printable(kernel.name), fmt::format("{}", kernel.launches),
                     bench::format_time(kernel.seconds), percent(kernel.memory_percent),
                     bench::format_rate(kernel.memory_bytes_per_second),
                     percent(kernel.compute_percent), percent(kernel.occupancy_percent),
-                    bench::printable(kernel.ranges)});
+                    io::printable(kernel.ranges)});
   }
   fmt::print("{}", bench::align_columns(rows));
 }
@@ -111,7 +111,7 @@ Exit profile(const ProfileArguments& arguments, const GpuCase& chosen) {
   }
   fs::rename(unfinished, report);
   const std::vector<bench::KernelProfile> kernels = read_profile(arguments.profiler, *tool, report);
-  fmt::print("{}\n", bench::printable(chosen.id()));
+  fmt::print("{}\n", io::printable(chosen.id()));
   print_kernels(kernels);
   double launches = 0;
   for (const bench::KernelProfile& kernel : kernels) {

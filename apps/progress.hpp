@@ -7,7 +7,7 @@
 #include <string>
 
 #include "algorithms/common/stopwatch.hpp"
-#include "bench/report/report.hpp"
+#include "io/printable.hpp"
 
 namespace twinbench::apps {
 
@@ -32,10 +32,10 @@ class Progress {
     shown_ = true;
     winsize window{};
     if (on_terminal_ && ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0) {
-      fmt::print(stderr, "\r\033[K{:.{}}", bench::printable(text),
+      fmt::print(stderr, "\r\033[K{:.{}}", io::printable(text),
                  window.ws_col > 1 ? window.ws_col - 1 : 79);
     } else {
-      fmt::print(stderr, "{}\n", bench::printable(text));
+      fmt::print(stderr, "{}\n", io::printable(text));
     }
   }
 

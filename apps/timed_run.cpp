@@ -9,6 +9,7 @@
 #include "bench/fresh_process.hpp"
 #include "bench/interruption.hpp"
 #include "bench/join.hpp"
+#include "bench/report/report.hpp"
 #include "io/file.hpp"
 #include "io/process.hpp"
 

@@ -1,21 +1,18 @@
 twinbench_library(bench HARNESS
   SOURCES
     array_suite.cpp bandwidth.cpp check.cpp claim.cpp clocks.cpp datasets.cpp experiment.cpp
-    experiment_schema.cpp fresh_process.cpp interleave.cpp join.cpp json_file.cpp machine.cpp
-    read_claim.cpp results.cpp run_point.cpp runner.cpp sampler.cpp schema.cpp suite.cpp timing.cpp
+    experiment_schema.cpp fresh_process.cpp interleave.cpp join.cpp machine.cpp
+    read_claim.cpp results.cpp run_point.cpp runner.cpp sampler.cpp suite.cpp timing.cpp
     verify.cpp worker_process.cpp
     compare/compare.cpp compare/gate.cpp compare/rank_test.cpp compare/summary.cpp
     profile/capture.cpp profile/nsight.cpp
     report/charts.cpp report/claim_verdict.cpp report/claims_view.cpp report/columns.cpp
     report/csv.cpp report/documents.cpp report/figures.cpp report/google_benchmark.cpp
-    report/point_view.cpp report/render.cpp report/terminal.cpp report/text.cpp report/view.cpp
+    report/point_view.cpp report/terminal.cpp report/text.cpp report/view.cpp
   CUDA_SOURCES gpu_probes.cu
   NO_CUDA_SOURCES gpu_probes_absent.cpp
-  PUBLIC twinbench::files nlohmann_json::nlohmann_json
+  PUBLIC twinbench::files
   PRIVATE benchmark::benchmark)
-target_include_directories(twinbench_bench SYSTEM PRIVATE
-  ${TWINBENCH_VALIJSON_INCLUDE} ${TWINBENCH_MUSTACHE_INCLUDE})
-set_source_files_properties(schema.cpp PROPERTIES COMPILE_DEFINITIONS VALIJSON_USE_EXCEPTIONS=1)
 
 set(compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 if(TWINBENCH_HAS_CUDA)

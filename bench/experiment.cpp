@@ -10,8 +10,8 @@
 #include "algorithms/common/variant.hpp"
 #include "bench/datasets.hpp"
 #include "bench/experiment_schema.hpp"
-#include "bench/json_file.hpp"
 #include "bench/read_claim.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -66,7 +66,7 @@ std::vector<Point> expand(const Point& start, const Json& sweep) {
     for (const Point& point : points) {
       for (const Json& value : values) {
         Point& next = longer.emplace_back(point);
-        next.label += fmt::format("/{}={}", name, plain_text(value));
+        next.label += fmt::format("/{}={}", name, io::plain_text(value));
         next.job.parameters[name] = value;
       }
     }
@@ -126,7 +126,7 @@ Experiment load_experiment(const fs::path& path, const Suites& suites) {
       throw BadInput(fmt::format("{}: at {}: {}", path.string(), place, error.what()));
     }
   };
-  Json file = read_json(path, most_file_bytes);
+  Json file = io::read_json(path, most_file_bytes);
   Experiment experiment;
   experiment.suite = &check_and_complete(file, suites, path.string());
 
@@ -238,7 +238,7 @@ Shards keep_shard(std::vector<Experiment>& experiments, int part, int count) {
   for (Experiment& experiment : experiments) {
     for (Point& point : experiment.points) {
       for (const VariantSpec& variant : point.variants) {
-        plan.add(case_id(experiment, point, variant) + dump_json(point.job.parameters));
+        plan.add(case_id(experiment, point, variant) + io::dump_json(point.job.parameters));
       }
       point.place = ++place;
       if (static_cast<int>((place - 1) % count) + 1 != part) {

@@ -4,7 +4,7 @@
 
 #include "bench/datasets.hpp"
 #include "bench/embedded.hpp"
-#include "bench/schema.hpp"
+#include "io/json_schema.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -91,13 +91,13 @@ const Suite& check_and_complete(Json& experiment, const Suites& suites, const st
   for (const auto& suite : suites) {
     property(schema, "algorithm")["enum"].push_back(suite->description().name);
   }
-  check_against_schema(experiment, schema, file);
+  io::check_against_schema(experiment, schema, file);
 
   const auto algorithm = experiment.at("algorithm").get<std::string>();
   const Suite& suite = **std::ranges::find_if(
       suites, [&](const auto& candidate) { return candidate->description().name == algorithm; });
   specialise(schema, suite.description());
-  check_against_schema(experiment, schema, file);
+  io::check_against_schema(experiment, schema, file);
 
   fill_defaults(experiment, schema);
   fill_defaults(experiment.at("parameters"), property(schema, "parameters"));

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "bench/json_file.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -66,7 +66,7 @@ std::vector<ClaimCell> read_cells(Json written, const Json& sweep, const Experim
   for (const Json& value : sweep.at(along)) {
     written["where"][along] = value;
     cells.push_back(read_cell(written, experiment));
-    cells.back().label = along + " " + plain_text(value);
+    cells.back().label = along + " " + io::plain_text(value);
   }
   return cells;
 }

@@ -7,8 +7,8 @@
 #include <limits>
 #include <utility>
 
-#include "bench/json_file.hpp"
 #include "io/file.hpp"
+#include "io/json_file.hpp"
 
 // nlohmann's own macros serve only the unordered json type, and turn an unknown name into the
 // first value of an enumeration.
@@ -232,12 +232,12 @@ std::string name_of(CheckKind kind) { return Json(kind).get<std::string>(); }
 void save_results(const Results& results, const std::filesystem::path& path) {
   Json document{{"format", format_name}, {"version", results_version}};
   document.update(Json(results));
-  io::write_file(path, dump_json(document, 1) + "\n");
+  io::write_file(path, io::dump_json(document, 1) + "\n");
 }
 
 Results load_results(const std::filesystem::path& path) {
   constexpr std::size_t most_bytes = std::size_t{1} << 30;
-  const Json document = read_json(path, most_bytes);
+  const Json document = io::read_json(path, most_bytes);
   if (!document.contains("format") || document.at("format") != format_name) {
     throw BadInput(fmt::format("{} is not a results file of twinbench", path.string()));
   }
@@ -250,7 +250,7 @@ Results load_results(const std::filesystem::path& path) {
     check_consistent(results);
     return results;
   } catch (const std::exception& error) {
-    throw BadInput(fmt::format("{} is damaged: {}", path.string(), explain(error)));
+    throw BadInput(fmt::format("{} is damaged: {}", path.string(), io::explain(error)));
   }
 }
 

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "algorithms/common/hash.hpp"
-#include "bench/base64.hpp"
 #include "bench/datasets.hpp"
-#include "bench/json_file.hpp"
 #include "bench/timing.hpp"
 #include "bench/verify.hpp"
+#include "io/base64.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -147,7 +147,7 @@ class PointRun {
     for (const Picture& picture : one.trial->pictures()) {
       const std::string key = Hasher().add(picture.png).hex();
       one.result.pictures.push_back({picture.caption, key});
-      pictures_[key] = to_base64(picture.png);
+      pictures_[key] = io::to_base64(picture.png);
     }
   }
 
@@ -230,8 +230,8 @@ CaseResult describe_case(const Experiment& experiment, const Point& point,
   // Sorted keys, so that the order in which a file lists its parameters makes no difference.
   const nlohmann::json sorted = point.job.parameters;
   result.case_hash = Hasher()
-                         .add(dump_json({experiment.header.algorithm, variant.name, point.input,
-                                         point.job.seed, Json(sorted)}))
+                         .add(io::dump_json({experiment.header.algorithm, variant.name, point.input,
+                                             point.job.seed, Json(sorted)}))
                          .hex();
   return result;
 }

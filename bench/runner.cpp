@@ -9,9 +9,9 @@
 #include "bench/bandwidth.hpp"
 #include "bench/embedded.hpp"
 #include "bench/interruption.hpp"
-#include "bench/json_file.hpp"
 #include "bench/machine.hpp"
 #include "bench/worker_process.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -51,7 +51,7 @@ class Supervisor {
   /// Runs in the worker, on a copy of this object as it was at the fork.
   void work(const WorkerProcess::Send& send) const {
     std::signal(SIGTERM, SIG_DFL);
-    const auto tell = [&](const Json& message) { send(dump_json(message)); };
+    const auto tell = [&](const Json& message) { send(io::dump_json(message)); };
     if (results_.machine.key.empty()) {
       tell({{"machine", describe_machine()},
             {"bandwidth", options_.measure_copies ? measure_bandwidth() : Bandwidth()}});

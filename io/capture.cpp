@@ -9,7 +9,6 @@
 #include <regex>
 
 #include "algorithms/common/errors.hpp"
-#include "algorithms/common/frame_format.hpp"
 #include "io/file.hpp"
 
 namespace twinbench::io {
@@ -63,17 +62,33 @@ class RawCapture final : public Capture {
 
 class OpenCvCapture final : public Capture {
  public:
-  explicit OpenCvCapture(const std::string& source) {
+  OpenCvCapture() {
     // Or each back end that is tried would print why it failed.
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-    std::smatch camera;
-    if (source.size() < 20 && !std::filesystem::is_regular_file(source) &&
-        std::regex_match(source, camera, std::regex(R"((?:/dev/video)?(\d{1,2}))"))) {
-      if (!capture_.open(std::stoi(camera[1]))) {
-        throw Missing(fmt::format("the camera {} cannot be opened", source));
-      }
-      return;
+  }
+
+  void open_camera(const std::string& source, std::optional<FrameSize> size) {
+    const bool opened = source.starts_with('/') ? capture_.open(source, cv::CAP_V4L2)
+                                                : capture_.open(std::stoi(source));
+    if (!opened) {
+      throw Missing(fmt::format("the camera {} cannot be opened", source));
     }
+    if (size) {
+      capture_.set(cv::CAP_PROP_FRAME_WIDTH, size->width);
+      capture_.set(cv::CAP_PROP_FRAME_HEIGHT, size->height);
+    }
+  }
+
+  void open_pipeline(const std::string& description) {
+    const bool has_sink = description.find("appsink") != std::string::npos;
+    const char* const sink =
+        " ! videoconvert ! video/x-raw,format=BGR ! appsink drop=true max-buffers=1";
+    if (!capture_.open(description + (has_sink ? "" : sink), cv::CAP_GSTREAMER)) {
+      throw Missing("the GStreamer pipeline does not start; gst-launch-1.0 will tell why");
+    }
+  }
+
+  void open_file(const std::string& source) {
     if (source.find('%') == std::string::npos) {
       const InputFile readable(source);  // Says why not.
     }
@@ -102,17 +117,40 @@ class OpenCvCapture final : public Capture {
                                       : std::nullopt;
   }
 
+  [[nodiscard]] std::optional<double> frames_per_second() const override {
+    const double rate = capture_.get(cv::CAP_PROP_FPS);
+    return rate > 0 && rate < 1e6 ? std::optional(rate) : std::nullopt;
+  }
+
  private:
   cv::VideoCapture capture_;
 };
 
 }  // namespace
 
-std::unique_ptr<Capture> open_capture(const std::string& source) {
+bool is_camera_name(const std::string& source) {
+  return source.starts_with("/dev/v4l/") ||
+         (source.size() < 20 && !std::filesystem::is_regular_file(source) &&
+          std::regex_match(source, std::regex(R"((/dev/video)?\d{1,2})")));
+}
+
+std::unique_ptr<Capture> open_capture(const std::string& source, std::optional<FrameSize> size) {
   if (extension_of(source) == ".bin") {
     return std::make_unique<RawCapture>(source);
   }
-  return std::make_unique<OpenCvCapture>(source);
+  auto capture = std::make_unique<OpenCvCapture>();
+  if (is_camera_name(source)) {
+    capture->open_camera(source, size);
+  } else {
+    capture->open_file(source);
+  }
+  return capture;
+}
+
+std::unique_ptr<Capture> open_pipeline(const std::string& description) {
+  auto capture = std::make_unique<OpenCvCapture>();
+  capture->open_pipeline(description);
+  return capture;
 }
 
 }  // namespace twinbench::io

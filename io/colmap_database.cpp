@@ -157,6 +157,25 @@ void ColmapDatabase::add_pair(PairId pair, std::span<const Match> matches,
           std::span(geometry.homography).first(stored));
 }
 
+int ColmapDatabase::share_unknown_cameras(bool share) {
+  int shared = 0;
+  transaction([&] {
+    database_.exec(R"(
+        CREATE TABLE IF NOT EXISTS twinbench_own_cameras (image_id INTEGER PRIMARY KEY, own, shared);
+        INSERT OR IGNORE INTO twinbench_own_cameras
+          SELECT image_id, camera_id, MIN(camera_id) OVER (PARTITION BY width, height)
+          FROM images JOIN cameras USING (camera_id)
+          WHERE camera_id NOT IN (SELECT camera_id FROM twinbench_cameras))");
+    execute(database_,
+            "UPDATE images SET camera_id = IIF(?, shared, own) FROM twinbench_own_cameras AS known "
+            "WHERE known.image_id = images.image_id",
+            share ? 1 : 0);
+    shared = database_.execAndGet("SELECT COUNT(*) FROM twinbench_own_cameras WHERE own != shared")
+                 .getInt();
+  });
+  return shared;
+}
+
 std::vector<ColmapDatabase::Image> ColmapDatabase::images() const {
   SQLite::Statement query(
       database_,

@@ -60,6 +60,10 @@ class ColmapDatabase {
   void add_image(int id, const std::string& name, const Camera& camera, const Features& features);
   void add_pair(PairId pair, std::span<const Match> matches, const TwoViewGeometry& geometry);
 
+  /// Makes the images whose camera nothing identifies share one for each size, or gives them their
+  /// own back. Returns how many images that takes another's camera.
+  int share_unknown_cameras(bool share);
+
   [[nodiscard]] std::vector<Image> images() const;
   /// Only the keypoints' places are read.
   [[nodiscard]] Features features(const Image& image) const;

@@ -1,10 +1,13 @@
 #include "io/photo_folder.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <optional>
 
+#include "algorithms/common/errors.hpp"
 #include "io/file.hpp"
 #include "io/picture.hpp"
 
@@ -76,6 +79,20 @@ std::vector<FolderImage> list_images(const fs::path& folder) {
   }
   std::ranges::sort(images, naturally_before, &FolderImage::name);
   return images;
+}
+
+std::vector<fs::path> pictures_in(const fs::path& folder) {
+  std::vector<fs::path> pictures;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (is_picture_name(entry) && !entry.path().filename().string().starts_with('.')) {
+      pictures.push_back(entry);
+    }
+  }
+  if (pictures.empty()) {
+    throw BadInput(fmt::format("{} holds no pictures", folder.string()));
+  }
+  std::ranges::sort(pictures, naturally_before);
+  return pictures;
 }
 
 }  // namespace twinbench::io

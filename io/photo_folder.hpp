@@ -17,6 +17,9 @@ struct FolderImage {
 /// feature files, only their images count, because different programs' descriptors do not match.
 std::vector<FolderImage> list_images(const std::filesystem::path& folder);
 
+/// The pictures directly in a folder, likewise. Throws BadInput if there are none.
+std::vector<std::filesystem::path> pictures_in(const std::filesystem::path& folder);
+
 /// "2.jpg" comes before "10.jpg".
 bool naturally_before(const std::string& first, const std::string& second);
 

@@ -44,9 +44,12 @@ void require_picture_name(const std::filesystem::path& path) {
 
 cv::Mat read_picture(const std::filesystem::path& path, int mode) {
   constexpr std::size_t most_bytes = std::size_t{2000} << 20;
-  std::string bytes = read_file(path, most_bytes);
+  return decode_picture(read_file(path, most_bytes), path.string(), mode);
+}
+
+cv::Mat decode_picture(std::string bytes, const std::string& name, int mode) {
   if (is_truncated_jpeg(bytes)) {
-    throw BadInput(fmt::format("{} is a JPEG file that has been cut short", path.string()));
+    throw BadInput(fmt::format("{} is a JPEG file that has been cut short", name));
   }
   cv::Mat picture;
   try {
@@ -54,19 +57,20 @@ cv::Mat read_picture(const std::filesystem::path& path, int mode) {
       picture = cv::imdecode(cv::Mat(1, static_cast<int>(bytes.size()), CV_8U, bytes.data()), mode);
     }
   } catch (const cv::Exception& error) {
-    throw BadInput(fmt::format("{} cannot be decoded: {}", path.string(), error.err));
+    throw BadInput(fmt::format("{} cannot be decoded: {}", name, error.err));
   }
   if (picture.empty()) {
-    throw BadInput(fmt::format("{} is not a picture, or is damaged or cut short", path.string()));
+    throw BadInput(fmt::format("{} is not a picture, or is damaged or cut short", name));
   }
   return picture;
 }
 
-std::vector<std::uint8_t> encode_picture(const cv::Mat& picture, const std::string& extension) {
+std::vector<std::uint8_t> encode_picture(const cv::Mat& picture, const std::string& extension,
+                                         const std::vector<int>& settings) {
   std::vector<std::uint8_t> bytes;
   std::string cause = "the encoder failed";
   try {
-    if (cv::imencode(extension, picture, bytes)) {
+    if (cv::imencode(extension, picture, bytes, settings)) {
       return bytes;
     }
   } catch (const cv::Exception& error) {

@@ -13,16 +13,18 @@ twinbench_program(twinbench_tests
     algorithms/hough_test.cpp algorithms/laplacian_test.cpp algorithms/matching_test.cpp
     algorithms/convcache_test.cpp algorithms/tracks_test.cpp
     apps/align_test.cpp apps/commands_test.cpp apps/hough_test.cpp apps/laplacian_test.cpp
-    apps/convcache_test.cpp apps/match_test.cpp
+    apps/convcache_test.cpp apps/match_test.cpp apps/reconstruct_test.cpp apps/station_test.cpp
+    apps/station_page_test.cpp
     bench/array_suite_test.cpp bench/claim_test.cpp bench/compare_test.cpp bench/gate_test.cpp
     bench/profile_test.cpp bench/shard_test.cpp
     bench/experiment_test.cpp bench/report_test.cpp bench/run_test.cpp
     io/feature_file_test.cpp io/file_test.cpp io/hit_file_test.cpp io/onnx_test.cpp
     reference_cpu/alignment_test.cpp reference_cpu/hough_test.cpp reference_cpu/laplacian_test.cpp
     reference_cpu/convcache_test.cpp reference_cpu/matching_test.cpp
-    support/main.cpp support/support.cpp
-  PRIVATE twinbench::suites GTest::gmock PkgConfig::highway ${TWINBENCH_RAPIDCHECK} opencv_dnn
-    twinbench_onnx)
+    pipelines/recipe_test.cpp pipelines/station_test.cpp pipelines/stereo_test.cpp
+    support/browser.cpp support/main.cpp support/service.cpp support/support.cpp
+  PRIVATE twinbench::pipelines twinbench::suites GTest::gmock PkgConfig::highway PkgConfig::httplib
+    ${TWINBENCH_RAPIDCHECK} opencv_dnn twinbench_onnx)
 # The examples, so that they are linted and tested with the rest. ci/package builds them as users do.
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 twinbench_program(softplus

@@ -8,10 +8,10 @@
 
 #include "bench/embedded.hpp"
 #include "bench/report/columns.hpp"
-#include "bench/report/render.hpp"
-#include "bench/report/report.hpp"
 #include "bench/report/text.hpp"
 #include "io/file.hpp"
+#include "io/printable.hpp"
+#include "io/template.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -27,8 +27,8 @@ Json view_of(Comparison comparison, bool strict) {
     const bool failed = fails(one.change) || (strict && undecided);
     ++counts[one.change];
     failures += failed ? 1 : 0;
-    cases.push_back({{"id", printable(one.id)},
-                     {"experiment", printable(one.id.substr(0, one.id.find('/')))},
+    cases.push_back({{"id", io::printable(one.id)},
+                     {"experiment", io::printable(one.id.substr(0, one.id.find('/')))},
                      {"verdict", name_of(one.change)},
                      {"failed", failed},
                      {"skipped", undecided && !failed},
@@ -36,7 +36,7 @@ Json view_of(Comparison comparison, bool strict) {
                      {"new", format_time(one.new_seconds)},
                      {"change", timed ? fmt::format("{:+.1f}%", 100 * (one.ratio - 1)) : ""},
                      {"p", timed ? fmt::format("{:.2g}", one.probability) : ""},
-                     {"reason", printable(one.reason)}});
+                     {"reason", io::printable(one.reason)}});
   }
   std::vector<std::string> tally;
   tally.reserve(counts.size());
@@ -45,8 +45,8 @@ Json view_of(Comparison comparison, bool strict) {
   }
   return {{"passed", failures == 0 && !cases.empty()},
           {"tally", tally.empty() ? "no case ran" : fmt::format("{}", fmt::join(tally, ", "))},
-          {"base_build", printable(comparison.base_build)},
-          {"new_build", printable(comparison.new_build)},
+          {"base_build", io::printable(comparison.base_build)},
+          {"new_build", io::printable(comparison.new_build)},
           {"tests", std::to_string(cases.size())},
           {"failures", std::to_string(failures)},
           {"skips", std::to_string(strict ? 0 : counts[Change::inconclusive])},
@@ -66,8 +66,8 @@ std::string render_terminal(const Comparison& comparison) {
       row.push_back(one.at(key).get<std::string>());
     }
   }
-  std::string text = fmt::format("Base: {}\nNew:  {}\n{}", printable(comparison.base_build),
-                                 printable(comparison.new_build), align_columns(rows));
+  std::string text = fmt::format("Base: {}\nNew:  {}\n{}", io::printable(comparison.base_build),
+                                 io::printable(comparison.new_build), align_columns(rows));
   for (const std::string& note : comparison.notes) {
     text += note + "\n";
   }
@@ -79,8 +79,9 @@ void write_summaries(const Comparison& comparison, bool strict,
   const Json view = view_of(comparison, strict);
   io::make_folder(folder);
   io::write_file(folder / "summary.md",
-                 render(embedded::summary_markdown(), view, Markup::markdown));
-  io::write_file(folder / "junit.xml", render(embedded::summary_junit(), view, Markup::html));
+                 io::render(embedded::summary_markdown(), view, io::Markup::markdown));
+  io::write_file(folder / "junit.xml",
+                 io::render(embedded::summary_junit(), view, io::Markup::html));
 }
 
 }  // namespace twinbench::bench

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <map>
 
-#include "bench/json_file.hpp"
 #include "bench/report/figures.hpp"
 #include "bench/report/point_view.hpp"
 #include "bench/statistics.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -33,7 +33,7 @@ class Chart {
   void add_to(Json& charts, const std::string& title, const std::string& caption) const {
     if (!series_.empty()) {
       const Json data{{"type", type_}, {"unit", unit_}, {"labels", labels_}, {"series", series_}};
-      charts.push_back({{"title", title}, {"caption", caption}, {"data", dump_json(data)}});
+      charts.push_back({{"title", title}, {"caption", caption}, {"data", io::dump_json(data)}});
     }
   }
 
@@ -60,7 +60,7 @@ void add_speedups(Json& charts, PointCases point, const Bandwidth& bandwidth) {
 void add_sweep(Json& charts, const ExperimentResult& experiment, const std::string& parameter,
                const CaseResult& start, const Bandwidth& bandwidth) {
   const auto value_at = [](const CaseResult& result, const std::string& name) {
-    return result.parameters.contains(name) ? plain_text(result.parameters.at(name)) : "";
+    return result.parameters.contains(name) ? io::plain_text(result.parameters.at(name)) : "";
   };
   std::string caption = start.input;
   std::vector<std::string> held = experiment.swept;

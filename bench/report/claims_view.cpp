@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 
-#include "bench/json_file.hpp"
 #include "bench/report/claim_verdict.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -76,7 +76,7 @@ class Bars {
   void add_to(Json& charts, const std::string& title, const std::string& unit) const {
     if (labels_.size() > 1) {
       const Json data{{"type", "bars"}, {"unit", unit}, {"labels", labels_}, {"series", series_}};
-      charts.push_back({{"title", title}, {"data", dump_json(data)}});
+      charts.push_back({{"title", title}, {"data", io::dump_json(data)}});
     }
   }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/json_file.hpp"
 #include "bench/report/figures.hpp"
 #include "bench/report/report.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -20,7 +20,7 @@ std::string cell(const Json& value) {
   if (value.is_number()) {
     return value.dump();
   }
-  const std::string text = plain_text(value);
+  const std::string text = io::plain_text(value);
   // A spreadsheet would run text that starts like a formula.
   std::string quoted = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
   for (const char letter : text) {

@@ -1,10 +1,10 @@
 // The page and the Markdown: one view through two Mustache templates.
 
 #include "bench/embedded.hpp"
-#include "bench/report/render.hpp"
 #include "bench/report/report.hpp"
 #include "bench/report/view.hpp"
 #include "io/file.hpp"
+#include "io/template.hpp"
 
 namespace twinbench::bench {
 
@@ -13,11 +13,11 @@ std::string render_html(std::span<const Results> runs) {
   view.update({{"style", embedded::report_css()},
                {"chart_library", embedded::chart_js()},
                {"script", embedded::report_js()}});
-  return render(embedded::report_html(), view, Markup::html);
+  return io::render(embedded::report_html(), view, io::Markup::html);
 }
 
 std::string render_markdown(std::span<const Results> runs) {
-  return render(embedded::report_markdown(), make_view(runs), Markup::markdown);
+  return io::render(embedded::report_markdown(), make_view(runs), io::Markup::markdown);
 }
 
 void write_reports(std::span<const Results> runs, const std::filesystem::path& folder) {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "bench/json_file.hpp"
 #include "bench/report/figures.hpp"
 #include "bench/report/report.hpp"
 #include "bench/statistics.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -74,7 +74,7 @@ std::string render_google_benchmark(std::span<const Results> runs) {
                      {"library_build_type", "release"},
                      {"cpu", first.machine.cpu},
                      {"gpu", first.machine.gpu}};
-  return dump_json({{"context", context}, {"benchmarks", benchmarks}}, 1) + "\n";
+  return io::dump_json({{"context", context}, {"benchmarks", benchmarks}}, 1) + "\n";
 }
 
 }  // namespace twinbench::bench

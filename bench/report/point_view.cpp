@@ -6,8 +6,8 @@
 #include <cmath>
 #include <map>
 
-#include "bench/json_file.hpp"
 #include "bench/report/text.hpp"
+#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
@@ -93,7 +93,7 @@ Json galleries_view(PointCases point, const PictureStore& store) {
 std::string parameters_text(const Json& parameters) {
   std::vector<std::string> parts;
   for (const auto& [name, value] : parameters.items()) {
-    parts.push_back(name + " " + plain_text(value));
+    parts.push_back(name + " " + io::plain_text(value));
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

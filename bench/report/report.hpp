@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <span>
 #include <string>
-#include <string_view>
 
 #include "bench/results.hpp"
 
@@ -20,8 +19,5 @@ std::string render_claims(const Results& run);
 
 /// Writes report.html, report.md, results.csv and benchmark.json.
 void write_reports(std::span<const Results> runs, const std::filesystem::path& folder);
-
-/// Replaces control characters, with which text from a file could drive a terminal.
-std::string printable(std::string_view text);
 
 }  // namespace twinbench::bench

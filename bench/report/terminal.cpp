@@ -6,12 +6,13 @@
 #include "bench/report/columns.hpp"
 #include "bench/report/report.hpp"
 #include "bench/report/view.hpp"
+#include "io/printable.hpp"
 
 namespace twinbench::bench {
 namespace {
 
 std::string text_of(const Json& view, const char* key) {
-  return printable(view.at(key).get<std::string>());
+  return io::printable(view.at(key).get<std::string>());
 }
 
 std::string ratio_of(const Json& speedup) {
@@ -23,13 +24,14 @@ std::string point_table(const Json& point) {
   bool any_timed = false;
   for (const Json& row : point.at("rows")) {
     const auto limits = row.at("limits").get<std::vector<std::string>>();
-    const std::string precision = printable(fmt::format("{}", fmt::join(limits, ", ")));
+    const std::string precision = io::printable(fmt::format("{}", fmt::join(limits, ", ")));
     if (row.at("timed").get<bool>()) {
       any_timed = true;
       rows.push_back({text_of(row, "variant"), text_of(row, "time"), text_of(row, "end_to_end"),
                       ratio_of(row.at("reference")), ratio_of(row.at("cpu")),
                       ratio_of(row.at("peer")), text_of(row, "bandwidth"),
-                      text_of(row, "copy_share"), limits.empty() ? "" : printable(limits.front())});
+                      text_of(row, "copy_share"),
+                      limits.empty() ? "" : io::printable(limits.front())});
     } else {
       const std::string message = text_of(row, "message");
       rows.push_back({text_of(row, "variant"),
@@ -42,7 +44,7 @@ std::string point_table(const Json& point) {
   }
   std::string text = align_columns(rows);
   for (const Json& note : point.at("notes")) {
-    text += "  note: " + printable(note.get<std::string>()) + "\n";
+    text += "  note: " + io::printable(note.get<std::string>()) + "\n";
   }
   return text;
 }
@@ -81,12 +83,6 @@ std::string claims_text(const Json& claims) {
 }  // namespace
 
 std::string render_claims(const Results& run) { return claims_text(claims_view(run)); }
-
-std::string printable(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(safe, [](unsigned char byte) { return byte < ' ' || byte == 0x7F; }, ' ');
-  return safe;
-}
 
 std::string render_terminal(std::span<const Results> runs) {
   const Json view = make_view(runs);

@@ -29,20 +29,6 @@ Loaded load(const fs::path& path) {
   return loaded;
 }
 
-std::vector<fs::path> pictures_in(const fs::path& folder) {
-  std::vector<fs::path> pictures;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (io::is_picture_name(entry) && !entry.path().filename().string().starts_with('.')) {
-      pictures.push_back(entry);
-    }
-  }
-  if (pictures.empty()) {
-    throw BadInput(fmt::format("{} holds no pictures", folder.string()));
-  }
-  std::ranges::sort(pictures, io::naturally_before);
-  return pictures;
-}
-
 fs::path output_for(const fs::path& asked, const fs::path& scene, std::size_t scenes) {
   if (asked.empty() || (scenes == 1 && io::is_picture_name(asked))) {
     return asked;
@@ -76,7 +62,7 @@ FileAligner::FileAligner(AlignOptions options) : options_(std::move(options)) {
 void FileAligner::plan_tasks() {
   std::vector<fs::path> scenes;
   for (const fs::path& given : options_.scenes) {
-    std::ranges::copy(fs::is_directory(given) ? pictures_in(given) : std::vector{given},
+    std::ranges::copy(fs::is_directory(given) ? io::pictures_in(given) : std::vector{given},
                       std::back_inserter(scenes));
   }
   std::vector<fs::path> outputs;

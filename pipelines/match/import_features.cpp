@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <set>
@@ -14,39 +13,30 @@
 #include "io/feature_file.hpp"
 #include "io/picture.hpp"
 #include "pipelines/match/host_memory.hpp"
+#include "pipelines/match/memory_gate.hpp"
+#include "pipelines/match/ranks.hpp"
 
 namespace twinbench::pipelines {
 namespace {
 
-/// SIFT of a large photo takes gigabytes, so on many cores threads may have to wait their turn.
-class MemoryGate {
- public:
-  template <typename Work>
-  auto with(std::size_t bytes, const Work& work) {
-    {
-      std::unique_lock lock(mutex_);
-      freed_.wait(lock, [&] { return used_ == 0 || used_ + bytes <= limit_; });
-      used_ += bytes;
-    }
-    const auto release = [bytes](MemoryGate* gate) {
-      const std::scoped_lock lock(gate->mutex_);
-      gate->used_ -= bytes;
-      gate->freed_.notify_all();
-    };
-    const std::unique_ptr<MemoryGate, decltype(release)> held(this, release);
-    return work();
-  }
-
- private:
-  std::size_t limit_ = host_memory_bytes() / 2;
-  std::size_t used_ = 0;
-  std::mutex mutex_;
-  std::condition_variable freed_;
-};
-
 struct Imported {
   io::ColmapDatabase::Camera camera;
   Features features;
+  std::string error;  ///< Why the image could not be read.
+
+  void exchange(auto& wire) {
+    wire(camera.size, camera.focal_pixels, camera.identity, features.keypoints,
+         features.descriptors, error);
+  }
+};
+
+struct Task {
+  std::size_t place = 0;
+  std::string photo;
+  std::string features;
+
+  [[nodiscard]] bool empty() const { return photo.empty() && features.empty(); }
+  void exchange(auto& wire) { wire(place, photo, features); }
 };
 
 /// Without the photo, the features' extent is the best guess at its size.
@@ -60,7 +50,7 @@ FrameSize extent_of(const Features& features) {
   return {static_cast<int>(std::ceil(width)), static_cast<int>(std::ceil(height))};
 }
 
-Imported import_one(const io::FolderImage& image, const MatchOptions& options, MemoryGate& gate) {
+Imported import_one(const Task& image, const MatchOptions& options, MemoryGate& gate) {
   Imported imported;
   if (!image.features.empty()) {
     imported.features = io::read_features(image.features);
@@ -83,50 +73,120 @@ Imported import_one(const io::FolderImage& image, const MatchOptions& options, M
   return imported;
 }
 
+/// On the first rank: hands out the images that the database lacks, and takes their features.
+class ImageQueue {
+ public:
+  ImageQueue(std::span<const io::FolderImage> images, const MatchOptions& options,
+             io::ColmapDatabase& database)
+      : images_(images), options_(options), database_(database) {
+    std::set<int> present;
+    for (const io::ColmapDatabase::Image& image : database.images()) {
+      present.insert(image.id);
+    }
+    for (int id = 1; id <= std::ssize(images); ++id) {
+      if (!present.contains(id)) {
+        ids_.push_back(id);
+      }
+    }
+  }
+
+  Task next() {
+    const std::scoped_lock lock(mutex_);
+    if (handed_out_ == ids_.size()) {
+      return {};
+    }
+    const io::FolderImage& image = images_[ids_[handed_out_] - 1];
+    return {handed_out_++, image.photo, image.features};
+  }
+
+  /// Images are stored in order, whichever finishes first, so that cameras get the same ids in
+  /// every run.
+  void put(std::size_t place, Imported imported) {
+    const std::scoped_lock lock(mutex_);
+    waiting_.emplace(place, std::move(imported));
+    for (; waiting_.contains(stored_); waiting_.erase(stored_++)) {
+      const Imported& ready = waiting_.at(stored_);
+      const int id = ids_[stored_];
+      if (ready.error.empty()) {
+        database_.transaction(
+            [&] { database_.add_image(id, images_[id - 1].name, ready.camera, ready.features); });
+      } else {
+        unreadable.push_back(ready.error);
+      }
+    }
+    options_.progress(fmt::format("features of {} of {} images",
+                                  images_.size() - ids_.size() + stored_, images_.size()));
+  }
+
+  [[nodiscard]] std::size_t size() const { return ids_.size(); }
+
+  std::vector<std::string> unreadable;
+
+ private:
+  std::span<const io::FolderImage> images_;
+  const MatchOptions& options_;
+  io::ColmapDatabase& database_;
+  std::vector<int> ids_;
+  std::mutex mutex_;
+  std::map<std::size_t, Imported> waiting_;
+  std::size_t handed_out_ = 0;
+  std::size_t stored_ = 0;
+};
+
+enum class Request : std::uint8_t { next, put };
+
+/// The queue as the other ranks see it.
+struct RemoteImageQueue {
+  Ranks& ranks;
+
+  Task next() { return unpack<Task>(ranks.ask(Phase::features, pack(Request::next))); }
+  void put(std::size_t place, Imported imported) {
+    ranks.ask(Phase::features, pack(Request::put, place, imported));
+  }
+};
+
+Message answer(ImageQueue& queue, const Message& question) {
+  Unpacker wire(question);
+  if (wire.take<Request>() == Request::next) {
+    return pack(queue.next());
+  }
+  const auto place = wire.take<std::size_t>();
+  queue.put(place, wire.take<Imported>());
+  return {};
+}
+
+void work_off(auto& queue, std::size_t threads, const MatchOptions& options) {
+  MemoryGate gate(host_memory_bytes() / 2 / ranks_on_this_host(options.ranks));
+  parallel_for_each(threads, [&](std::size_t /*thread*/) {
+    for (Task task = queue.next(); !task.empty(); task = queue.next()) {
+      Imported imported;
+      try {
+        imported = import_one(task, options, gate);
+      } catch (const BadInput& error) {
+        imported.error = error.what();
+      }
+      queue.put(task.place, std::move(imported));
+    }
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> import_features(std::span<const io::FolderImage> images,
                                          const MatchOptions& options,
                                          io::ColmapDatabase& database) {
-  std::set<int> present;
-  for (const io::ColmapDatabase::Image& image : database.images()) {
-    present.insert(image.id);
-  }
-  std::vector<int> ids;
-  for (int id = 1; id <= std::ssize(images); ++id) {
-    if (!present.contains(id)) {
-      ids.push_back(id);
-    }
-  }
+  ImageQueue queue(images, options, database);
+  work_and_serve(
+      options.ranks, Phase::features,
+      [&] { work_off(queue, std::min<std::size_t>(queue.size(), cv::getNumThreads()), options); },
+      [&](const Message& question) { return answer(queue, question); });
+  return queue.unreadable;
+}
 
-  // Images are stored in order, whichever finishes first, so that cameras get the same ids in every
-  // run.
-  MemoryGate gate;
-  std::mutex storing;
-  std::map<std::size_t, std::optional<Imported>> waiting;
-  std::size_t stored = 0;
-  std::vector<std::string> unreadable(ids.size());
-  parallel_for_each(ids.size(), [&](std::size_t place) {
-    std::optional<Imported> imported;
-    try {
-      imported = import_one(images[ids[place] - 1], options, gate);
-    } catch (const BadInput& error) {
-      unreadable[place] = error.what();
-    }
-    const std::scoped_lock lock(storing);
-    waiting.emplace(place, std::move(imported));
-    for (; waiting.contains(stored); waiting.erase(stored++)) {
-      if (const std::optional<Imported>& next = waiting.at(stored)) {
-        const int id = ids[stored];
-        database.transaction(
-            [&] { database.add_image(id, images[id - 1].name, next->camera, next->features); });
-      }
-    }
-    options.progress(
-        fmt::format("features of {} of {} images", present.size() + stored, images.size()));
-  });
-  std::erase(unreadable, "");
-  return unreadable;
+void help_import_features(const MatchOptions& options) {
+  RemoteImageQueue queue{*options.ranks};
+  work_off(queue, cv::getNumThreads(), options);
+  options.ranks->leave(Phase::features);
 }
 
 }  // namespace twinbench::pipelines

@@ -14,4 +14,7 @@ namespace twinbench::pipelines {
 std::vector<std::string> import_features(std::span<const io::FolderImage> images,
                                          const MatchOptions& options, io::ColmapDatabase& database);
 
+/// Extracts or reads the images that the first rank hands out.
+void help_import_features(const MatchOptions& options);
+
 }  // namespace twinbench::pipelines

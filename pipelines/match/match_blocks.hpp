@@ -10,4 +10,7 @@ void match_blocks(std::span<const io::ColmapDatabase::Image> images, const PairP
                   const matching::Variant& variant, const MatchOptions& options,
                   io::ColmapDatabase& database, MatchSummary& summary);
 
+/// Matches the blocks that the first rank hands out.
+void help_match_blocks(const matching::Variant& variant, const MatchOptions& options);
+
 }  // namespace twinbench::pipelines

@@ -5,12 +5,14 @@
 
 #include <algorithm>
 #include <future>
+#include <opencv2/core/utility.hpp>
 
 #include "algorithms/common/hash.hpp"
 #include "algorithms/common/stopwatch.hpp"
 #include "io/file.hpp"
 #include "pipelines/match/import_features.hpp"
 #include "pipelines/match/match_blocks.hpp"
+#include "pipelines/match/ranks.hpp"
 #include "pipelines/match/workspace.hpp"
 
 namespace twinbench::pipelines {
@@ -102,20 +104,36 @@ void describe(std::span<const io::ColmapDatabase::Image> images,
   }
 }
 
+/// A rough figure, from 8,192 features an image and 20 ms a pair on one core. A database or a list
+/// of pairs may hold any number.
+double cpu_seconds(const MatchOptions& options, std::span<const io::FolderImage> images) {
+  if (options.ranks != nullptr || images.empty() || !options.pair_list.empty() ||
+      !images.front().features.empty()) {
+    return HUGE_VAL;
+  }
+  const auto count = static_cast<double>(images.size());
+  const double partners = options.window == 0 ? (count - 1) / 2 : options.window;
+  return 0.02 * std::pow(options.sift.max_features / 8192.0, 2) * count * partners /
+         cv::getNumThreads();
+}
+
+const matching::Variant& start_variant(const MatchOptions& options, double seconds_on_cpu) {
+  const Method method = method_of(options);
+  const matching::Variant& chosen = select_variant(
+      matching::variants(), options.variant, options.device,
+      [&](Device device) -> auto& { return choose(device, method); }, seconds_on_cpu);
+  const OwnedStream creates_context = stream_of_rank(options.ranks, chosen.device);
+  return chosen;
+}
+
 MatchSummary run(const MatchOptions& options) {
   const WallClock clock;
   validate(options.parameters);
-  const Method method = method_of(options);
+  method_of(options);  // Refuses a bad variant before anything is written.
   const std::vector<io::FolderImage> listed = list_input(options);
   // Starting CUDA takes as long as copying a large database, so they go on side by side.
-  std::future<const matching::Variant&> starting =
-      std::async(std::launch::async, [&]() -> const matching::Variant& {
-        const matching::Variant& chosen =
-            select_variant(matching::variants(), options.variant, options.device,
-                           [&](Device device) -> auto& { return choose(device, method); });
-        const OwnedStream creates_context(chosen.device);
-        return chosen;
-      });
+  std::future<const matching::Variant&> starting = std::async(
+      std::launch::async, start_variant, std::cref(options), cpu_seconds(options, listed));
   Workspace workspace(options.output, stamp_of(options, listed),
                       listed.empty() ? options.input : fs::path());
   io::ColmapDatabase& database = workspace.database();
@@ -161,6 +179,18 @@ MatchSummary match_folder(const MatchOptions& options) {
     throw BadInput(fmt::format("matching {} into {}: {}", options.input.string(),
                                options.output.string(), error.what()));
   }
+}
+
+void help_match_folder(const MatchOptions& options) {
+  std::future<const matching::Variant&> starting =
+      std::async(std::launch::async, start_variant, std::cref(options), HUGE_VAL);
+  help_import_features(options);
+  help_match_blocks(starting.get(), options);
+}
+
+bool is_matched(const MatchOptions& options) {
+  return io::ColmapDatabase::stamp_of(options.output / "database.db") ==
+         stamp_of(options, list_input(options)).whole();
 }
 
 }  // namespace twinbench::pipelines

@@ -12,6 +12,8 @@
 
 namespace twinbench::pipelines {
 
+class Ranks;
+
 struct MatchOptions {
   std::filesystem::path input;   ///< A folder of photos or features, or a COLMAP database.
   std::filesystem::path output;  ///< A folder.
@@ -27,6 +29,7 @@ struct MatchOptions {
   matching::SiftOptions sift;
   bool single_camera = false;
   std::size_t memory_bytes = 0;  ///< For the features loaded at one time; 0 is by what is free.
+  Ranks* ranks = nullptr;        ///< The processes that share the job, if there are several.
 
   std::function<void(const std::string& text)> progress = [](const std::string&) {};
 };
@@ -37,6 +40,7 @@ struct MatchSummary {
   std::size_t features = 0;
   std::size_t pairs = 0;          ///< Matched in this run.
   std::size_t resumed_pairs = 0;  ///< Matched before it.
+  std::size_t blocks = 0;         ///< Of pairs, each of which one rank loads and matches.
   std::int64_t matches = 0;
   std::int64_t verified_pairs = 0;
   std::int64_t inliers = 0;
@@ -51,5 +55,12 @@ struct MatchSummary {
 /// `unfinished.db` there, from which a run with the same input and options goes on. Throws BadInput
 /// or Missing.
 MatchSummary match_folder(const MatchOptions& options);
+
+/// What every rank but the first does, while that one is in `match_folder`. It reads photos, and
+/// writes nothing.
+void help_match_folder(const MatchOptions& options);
+
+/// Whether the output folder holds this job's finished database.
+bool is_matched(const MatchOptions& options);
 
 }  // namespace twinbench::pipelines

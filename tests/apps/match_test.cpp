@@ -4,6 +4,7 @@
 #include <opencv2/imgproc.hpp>
 
 #include "io/picture.hpp"
+#include "io/process.hpp"
 #include "tests/support/feature_files.hpp"
 #include "tests/support/features.hpp"
 #include "tests/support/support.hpp"
@@ -193,6 +194,68 @@ TEST_F(MatchCommand, ColmapsMapperAndImporterTakeTheOutput) {
   EXPECT_THAT(outcome.out, HasSubstr("Registered images: 4")) << outcome.err;
   EXPECT_EQ(ask("bare", "SELECT SUM(rows) FROM matches"),
             ask("out", "SELECT SUM(rows) FROM matches"));
+}
+
+class MatchOnRanks : public MatchCommand {
+ protected:
+  void SetUp() override {
+    if (!io::find_program("mpirun")) {
+      GTEST_SKIP() << "mpirun is not installed";
+    }
+  }
+
+  static std::string mpirun(int ranks) {
+    return fmt::format(
+        "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl "
+        "self,vader "
+        "--mca oob_tcp_if_include lo -n {} twinbench match ",
+        ranks);
+  }
+};
+
+TEST_F(MatchOnRanks, OneTwoAndFourGiveWhatOneProcessDoes) {
+  const cv::Mat wall = io::read_picture(sample("graf1.png"), cv::IMREAD_GRAYSCALE);
+  for (int view = 0; view < 9; ++view) {
+    io::write_picture(folder_ / "in" / fmt::format("{}.png", view),
+                      wall({30 * view, 20 * view, 300, 240}));
+  }
+  folder_.write("in/4.png", "damaged");
+  const char* const features =
+      "SELECT group_concat(name || camera_id || hex(data)) FROM images JOIN keypoints USING "
+      "(image_id)";
+  EXPECT_EQ(run("in -o alone --method cascade").status, 2);
+  for (const int ranks : {1, 2, 4}) {
+    const std::string output = std::to_string(ranks);
+    const Outcome outcome = shell(folder_, mpirun(ranks) + "in --method cascade -o " + output);
+    EXPECT_EQ(outcome.status, 2) << outcome.err;
+    EXPECT_THAT(outcome.out, AllOf(::testing::StartsWith("8 images"), HasSubstr("28 pairs")));
+    EXPECT_THAT(outcome.err, HasSubstr("in/4.png"));
+    EXPECT_TRUE(content(output) == content("alone")) << ranks;
+    EXPECT_TRUE(ask(output, features) == ask("alone", features)) << ranks;
+  }
+}
+
+TEST_F(MatchOnRanks, ARerunResumesAfterALostRank) {
+  write_views(40, 500);
+  ASSERT_EQ(run("views -o alone --device cpu").status, 0);
+  // A rank is killed once the database has grown past its features.
+  const Outcome lost = shell(folder_, mpirun(3) + R"(views -o out --device cpu & launcher=$!
+      until [[ -e out/unfinished.db ]] &&
+            (($(stat -c %s out/unfinished.db) > $(stat -c %s alone/database.db) * 6 / 10)); do
+        kill -0 $launcher || exit 0
+      done
+      pkill -KILL --newest --parent $launcher; wait $launcher)");
+  ASSERT_NE(lost.status, 0) << lost.out;
+  const Outcome resumed = shell(folder_, mpirun(2) + "views -o out --device cpu");
+  EXPECT_EQ(resumed.status, 0) << resumed.err;
+  EXPECT_THAT(resumed.out, HasSubstr("resuming after"));
+  EXPECT_TRUE(content("out") == content("alone"));
+}
+
+TEST_F(MatchOnRanks, BadInputEndsAllOfThem) {
+  const Outcome outcome = shell(folder_, mpirun(2) + "absent -o out");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("'absent' does not exist"));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-#include "bench/json_file.hpp"
 #include "bench/results.hpp"
+#include "io/json_file.hpp"
 #include "tests/support/support.hpp"
 
 namespace twinbench::testing {
@@ -63,7 +63,7 @@ TEST_F(Gate, ProcessesAreKeptApartAndExportedAsRepetitions) {
   EXPECT_EQ(cases_of(results).at(0)->processes.size(), 3);
   EXPECT_EQ(cases_of(results).at(0)->device_seconds.size(), 9);
   const bench::Json exported =
-      bench::read_json(folder_ / "out/benchmark.json", 1 << 20).at("benchmarks");
+      io::read_json(folder_ / "out/benchmark.json", 1 << 20).at("benchmarks");
   ASSERT_EQ(exported.size(), 6);
   EXPECT_EQ(exported[2].at("repetition_index"), 2);
   EXPECT_GE(exported[2].at("real_time").get<double>(), 1e6);

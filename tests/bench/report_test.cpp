@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "bench/base64.hpp"
 #include "bench/report/text.hpp"
+#include "io/base64.hpp"
 #include "tests/support/support.hpp"
 
 namespace twinbench::testing {
@@ -148,9 +148,9 @@ TEST(Text, KeepsThreeDigitsAcrossUnits) {
 
 TEST(Base64, MatchesTheVectorsOfRfc4648) {
   const std::array<std::uint8_t, 6> text{'f', 'o', 'o', 'b', 'a', 'r'};
-  EXPECT_EQ(bench::to_base64({text.data(), 4}), "Zm9vYg==");
-  EXPECT_EQ(bench::to_base64({text.data(), 5}), "Zm9vYmE=");
-  EXPECT_EQ(bench::to_base64(text), "Zm9vYmFy");
+  EXPECT_EQ(io::to_base64({text.data(), 4}), "Zm9vYg==");
+  EXPECT_EQ(io::to_base64({text.data(), 5}), "Zm9vYmE=");
+  EXPECT_EQ(io::to_base64(text), "Zm9vYmFy");
 }
 
 }  // namespace

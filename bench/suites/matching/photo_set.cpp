@@ -9,7 +9,7 @@
 #include "algorithms/common/parallel.hpp"
 #include "algorithms/common/random.hpp"
 #include "algorithms/matching/sift.hpp"
-#include "bench/json_file.hpp"
+#include "io/json_file.hpp"
 #include "io/photo_folder.hpp"
 #include "io/picture.hpp"
 
@@ -150,7 +150,7 @@ std::shared_ptr<const PhotoSet> load_photo_set(const bench::Job& job) {
   static std::string kept_for;
   static std::shared_ptr<const PhotoSet> kept;
   const bench::Json& given = job.parameters;
-  const std::string key = bench::dump_json(
+  const std::string key = io::dump_json(
       {job.path.string(), job.seed, given.at("photos"), given.at("views"), given.at("features")});
   if (key != kept_for) {
     kept = std::make_shared<const PhotoSet>(build(job));

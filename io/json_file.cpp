@@ -1,17 +1,17 @@
-#include "bench/json_file.hpp"
+#include "io/json_file.hpp"
 
 #include <fmt/core.h>
 
 #include <set>
 #include <vector>
 
+#include "algorithms/common/errors.hpp"
 #include "io/file.hpp"
 
-namespace twinbench::bench {
+namespace twinbench::io {
 
-Json read_json(const std::filesystem::path& path, std::size_t most_bytes) {
+Json parse_json(std::string_view text, const std::string& name) {
   constexpr int deepest = 64;
-  const std::string text = io::read_file(path, most_bytes);
   std::vector<std::set<std::string>> open_objects;
   const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > deepest) {
@@ -30,8 +30,12 @@ Json read_json(const std::filesystem::path& path, std::size_t most_bytes) {
   try {
     return Json::parse(text, watch, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const std::exception& error) {
-    throw BadInput(fmt::format("{}: not valid JSON in UTF-8: {}", path.string(), explain(error)));
+    throw BadInput(fmt::format("{}: not valid JSON in UTF-8: {}", name, explain(error)));
   }
+}
+
+Json read_json(const std::filesystem::path& path, std::size_t most_bytes) {
+  return parse_json(read_file(path, most_bytes), path.string());
 }
 
 std::string dump_json(const Json& json, int indent) {
@@ -47,4 +51,4 @@ std::string explain(const std::exception& error) {
   return message.starts_with("[json.exception") ? message.substr(message.find("] ") + 2) : message;
 }
 
-}  // namespace twinbench::bench
+}  // namespace twinbench::io

@@ -1,11 +1,11 @@
-#include "bench/report/render.hpp"
+#include "io/template.hpp"
 
 #include <kainjow/mustache.hpp>
 #include <stdexcept>
 
-#include "bench/report/report.hpp"
+#include "io/printable.hpp"
 
-namespace twinbench::bench {
+namespace twinbench::io {
 namespace {
 
 namespace mustache = kainjow::mustache;
@@ -56,4 +56,4 @@ std::string render(std::string_view text, const Json& view, Markup markup) {
   return rendered;
 }
 
-}  // namespace twinbench::bench
+}  // namespace twinbench::io

@@ -1,4 +1,4 @@
-#include "bench/schema.hpp"
+#include "io/json_schema.hpp"
 
 #include <fmt/format.h>
 
@@ -7,9 +7,9 @@
 #include <valijson/schema_parser.hpp>
 #include <valijson/validator.hpp>
 
-#include "bench/json_file.hpp"
+#include "algorithms/common/errors.hpp"
 
-namespace twinbench::bench {
+namespace twinbench::io {
 namespace {
 
 /// A place in the document, and the part of the schema that governs it.
@@ -89,4 +89,4 @@ void check_against_schema(const Json& document, const Json& schema, std::string_
                              describe(place, first.description)));
 }
 
-}  // namespace twinbench::bench
+}  // namespace twinbench::io

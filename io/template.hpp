@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "bench/suite.hpp"
+#include "io/json_file.hpp"
 
-namespace twinbench::bench {
+namespace twinbench::io {
 
 enum class Markup : std::uint8_t { html, markdown };
 
@@ -15,4 +15,4 @@ enum class Markup : std::uint8_t { html, markdown };
 /// anything.
 std::string render(std::string_view text, const Json& view, Markup markup);
 
-}  // namespace twinbench::bench
+}  // namespace twinbench::io
