@@ -64,6 +64,9 @@ TEST_P(StationPage, FromTeachingToPose) {
   std::filesystem::remove(folder_ / "camera/1.png");
   EXPECT_TRUE(browser.shows("figcaption", "Offline"));
   EXPECT_EQ(browser.text("#x"), "–");
+  EXPECT_EQ(browser.evaluate("document.querySelector('canvas').getContext('2d')"
+                             ".getImageData(0, 0, 640, 480).data.some(Boolean)"),
+            false);
   browser.screenshot("offline");
   show(0);
   EXPECT_TRUE(browser.shows("#verdict", "PASS"));

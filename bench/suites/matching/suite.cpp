@@ -48,7 +48,7 @@ std::vector<MatcherRow> make_rows(std::span<const matching::Variant> extra) {
     rows.push_back({{reference_of(method), Kind::reference, Device::cpu,
                      "the definition, on one thread", bench::identical_to(reference_of(method))},
                     method,
-                    method == Method::cascade ? 32U : 1U,
+                    method == Method::cascade ? 10U : 1U,
                     [method](const Job& job, Images training) {
                       return reference::make_matcher(method, matching_parameters(job), training);
                     }});

@@ -58,6 +58,7 @@ function paint(camera, picture, caption, { patches = [], centers = [], angle = 0
   screen.caption.textContent = screens.length > 1 ? `Camera ${camera + 1}: ${caption}` : sentence(caption);
   screen.caption.className = picture ? "" : "out";
   const pen = canvas.getContext("2d");
+  pen.resetTransform();
   if (!picture) return pen.clearRect(0, 0, canvas.width, canvas.height);
   Object.assign(canvas, { width: picture.width, height: picture.height });
   pen.drawImage(picture.image, 0, 0, picture.width, picture.height);
@@ -165,6 +166,7 @@ function listenForDrags(canvas, camera) {
   canvas.onpointerdown = (event) => {
     if (mode !== "teach" || drag) return;
     canvas.setPointerCapture(event.pointerId);
+    byId("notice").hidden = true;
     drag = { id: event.pointerId, start: pixelOf(event), patch: { camera, rect: [0, 0, 0, 0] } };
     draft.patches.push(drag.patch);
   };
