@@ -36,8 +36,11 @@ void record_exception(CaseResult& result, Status when_missing) {
     result.status = Status::bad_input;
     result.message = error.what();
   } catch (const std::bad_alloc&) {
-    result.status = Status::failed;
+    result.status = Status::missing;
     result.message = "out of host memory";
+  } catch (const GpuOutOfMemory& error) {
+    result.status = Status::missing;
+    result.message = error.what();
   } catch (const std::exception& error) {
     result.status = Status::failed;
     result.message = error.what();

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <unordered_map>
 
 #include "algorithms/common/errors.hpp"
 #include "io/table.hpp"
@@ -21,23 +20,24 @@ std::optional<std::filesystem::path> companion_of(const std::filesystem::path& h
   return std::filesystem::exists(path) ? std::optional(path) : std::nullopt;
 }
 
-std::vector<ParticleId> read_truth(const std::filesystem::path& path,
-                                   std::span<const std::uint64_t> hit_ids) {
+Truth::Truth(const std::filesystem::path& path) : name_(path.string()) {
   Table table(path, {"hit_id", "particle_id"});
   const int hit = table.column("hit_id");
   const int particle = table.column("particle_id");
-  std::unordered_map<std::uint64_t, ParticleId> truth;
   table.for_each_row([&](const Table::Row& row) {
-    if (!truth.emplace(row.whole_number(hit), row.whole_number(particle)).second) {
+    if (!particles_.emplace(row.whole_number(hit), row.whole_number(particle)).second) {
       row.refuse(hit, "there twice");
     }
   });
+}
+
+std::vector<ParticleId> Truth::particles_of(std::span<const std::uint64_t> hit_ids) const {
   std::vector<ParticleId> particles;
   particles.reserve(hit_ids.size());
   for (const std::uint64_t id : hit_ids) {
-    const auto found = truth.find(id);
-    if (found == truth.end()) {
-      throw BadInput(fmt::format("{} says nothing of hit {}", table.name(), id));
+    const auto found = particles_.find(id);
+    if (found == particles_.end()) {
+      throw BadInput(fmt::format("{} says nothing of hit {}", name_, id));
     }
     particles.push_back(found->second);
   }

@@ -18,6 +18,7 @@ twinbench_program(twinbench_tests
     bench/array_suite_test.cpp bench/claim_test.cpp bench/compare_test.cpp bench/gate_test.cpp
     bench/profile_test.cpp bench/shard_test.cpp
     bench/experiment_test.cpp bench/report_test.cpp bench/run_test.cpp
+    fuzz/corpus_test.cpp fuzz/parsers.cpp
     io/feature_file_test.cpp io/file_test.cpp io/hit_file_test.cpp io/onnx_test.cpp
     reference_cpu/alignment_test.cpp reference_cpu/hough_test.cpp reference_cpu/laplacian_test.cpp
     reference_cpu/convcache_test.cpp reference_cpu/matching_test.cpp
@@ -35,6 +36,11 @@ twinbench_program(laplacian_variant
   SOURCES ${examples}/laplacian-variant/main.cpp
   PRIVATE twinbench::harness twinbench::suites)
 add_dependencies(twinbench_tests laplacian_variant planted softplus twinbench)
+
+# Only ci/fuzz builds this, with clang.
+twinbench_program(fuzzer SOURCES fuzz/fuzzer.cpp fuzz/parsers.cpp PRIVATE twinbench::bench twinbench::pipelines)
+set_target_properties(fuzzer PROPERTIES EXCLUDE_FROM_ALL ON)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 
 # The work is in the libraries; optimising the tests themselves would only lengthen the build.
 target_compile_options(planted PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)

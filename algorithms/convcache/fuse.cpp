@@ -112,6 +112,40 @@ Network fuse(Network network) {
   return network;
 }
 
+std::optional<Layer> compose(const Layer& first, const Layer& second) {
+  const auto slides = [](const Window& window) {
+    return window.stride == 1 && window.dilation == 1;
+  };
+  if (first.activation != Activation() || first.groups != 1 || second.groups != 1 ||
+      !slides(first.down) || !slides(first.across) || second.down != Window{second.down.size} ||
+      second.across != Window{second.across.size}) {
+    return std::nullopt;
+  }
+  Layer both = first;
+  both.shape = second.shape;
+  both.activation = second.activation;
+  both.down.size += second.down.size - 1;
+  both.across.size += second.across.size - 1;
+  both.bias = second.bias;
+  const int inputs = first.inputs_in_group();
+  both.weights.assign(static_cast<std::size_t>(both.shape.channels) * inputs * both.taps(), 0);
+  const auto place_of = [&](const Layer& layer, int tap) {
+    return tap / layer.across.size * both.across.size + tap % layer.across.size;
+  };
+  for (int later = 0; later < std::ssize(second.weights); ++later) {
+    const int output = later / second.taps() / first.shape.channels;
+    const int middle = later / second.taps() % first.shape.channels;
+    both.bias[output] += second.weights[later] * first.bias[middle];
+    for (int earlier = 0; earlier < inputs * first.taps(); ++earlier) {
+      both.weights[(output * inputs + earlier / first.taps()) * both.taps() +
+                   place_of(second, later % second.taps()) +
+                   place_of(first, earlier % first.taps())] +=
+          second.weights[later] * first.weights[middle * inputs * first.taps() + earlier];
+    }
+  }
+  return both;
+}
+
 bool is_chain_of_convolutions(const Network& network) {
   for (int index = 0; index < network.last(); ++index) {
     const Layer& layer = network.layers[index];

@@ -18,6 +18,9 @@ constexpr int most_threads = 384;
 constexpr int most_layers = 8;
 constexpr int most_channels = 6;
 constexpr int widest_kernel = 5;
+/// A thin layer leaves registers for the taps of a wider kernel.
+constexpr int most_thin_channels = 3;
+constexpr int widest_thin_kernel = 2 * widest_kernel;
 /// A thread sums this many pixels of a row, for all channels. With fewer, loading the weights from
 /// shared memory would take as long as using them.
 constexpr int run_length = 8;
@@ -118,7 +121,8 @@ __device__ __noinline__ void finish_run(const Patch& patch, Activator<T> activat
   }
 }
 
-/// Sums the run that starts at `place`.
+/// Sums the run that starts at `place`, if the patch has one there. A layer's output takes the
+/// place of its input, which lets twice as many tiles be under way, so all threads must call this.
 template <typename T, int Channels, int Width>
 __device__ void convolve(const Link<T>& link, T* shared, int2 place) {
   const Patch& from = link.from;
@@ -130,58 +134,71 @@ __device__ void convolve(const Link<T>& link, T* shared, int2 place) {
   for (int channel = 0; channel < Channels; ++channel) {
     sums[channel].fill(bias[channel]);
   }
+  const bool has_run = place.x < link.to.width;
   const T* row = shared + from.at(0, place.y, place.x);
   const int to_next_channel = (from.height - link.kernel_height) * from.pitch;
   // A loop that might run no times would cost a second copy of the sums.
   int rows_left = from.tensor.channels * link.kernel_height;
   int tap = 0;
+  if (has_run) {
 #pragma unroll 1
-  do {
-    const auto values = load_packets<run_length + Width - 1>(row);
-    const auto taps = load_packets<Width * Channels>(weights);
-    weights += taps.size();
-    row += from.pitch;
-    if (++tap == link.kernel_height) {
-      tap = 0;
-      row += to_next_channel;
-    }
-#pragma unroll
-    for (int index = 0; index < Width * Channels; ++index) {
-#pragma unroll
-      for (int step = 0; step < run_length; ++step) {
-        // To and fro, so that each product shares a register with the one before.
-        const int pixel = index % 2 == 0 ? step : run_length - 1 - step;
-        sums[index % Channels][pixel] += taps[index] * values[pixel + index / Channels];
+    do {
+      const auto values = load_packets<run_length + Width - 1>(row);
+      const auto taps = load_packets<Width * Channels>(weights);
+      weights += taps.size();
+      row += from.pitch;
+      if (++tap == link.kernel_height) {
+        tap = 0;
+        row += to_next_channel;
       }
-    }
-  } while (--rows_left > 0);
 #pragma unroll
-  for (int channel = 0; channel < Channels; ++channel) {
-    store_packets(sums[channel], shared + link.to.at(channel, place.y, place.x));
+      for (int index = 0; index < Width * Channels; ++index) {
+#pragma unroll
+        for (int step = 0; step < run_length; ++step) {
+          // To and fro, so that each product shares a register with the one before.
+          const int pixel = index % 2 == 0 ? step : run_length - 1 - step;
+          sums[index % Channels][pixel] += taps[index] * values[pixel + index / Channels];
+        }
+      }
+    } while (--rows_left > 0);
+  }
+  __syncthreads();
+  if (has_run) {
+#pragma unroll
+    for (int channel = 0; channel < Channels; ++channel) {
+      store_packets(sums[channel], shared + link.to.at(channel, place.y, place.x));
+    }
   }
 }
 
 // Only a switch becomes one jump. A chain of tests would touch the code of every form on its way,
 // and miss the instruction cache at each.
-#define TWINBENCH_FORM(channels, width)      \
-  case (channels) * widest_kernel + (width): \
-    return convolve<T, channels, width>(link, shared, place);
-#define TWINBENCH_FORMS(channels) \
-  TWINBENCH_FORM(channels, 1)     \
-  TWINBENCH_FORM(channels, 2)     \
-  TWINBENCH_FORM(channels, 3) TWINBENCH_FORM(channels, 4) TWINBENCH_FORM(channels, 5)
+#define TWINBENCH_FORM(channels, width)                        \
+  case (channels) * widest_thin_kernel + (width):              \
+    if constexpr (!Thin || (channels) <= most_thin_channels) { \
+      convolve<T, channels, width>(link, shared, place);       \
+    }                                                          \
+    return;
+#define TWINBENCH_FORMS(channels, narrowest) \
+  TWINBENCH_FORM(channels, narrowest)        \
+  TWINBENCH_FORM(channels, (narrowest) + 1)  \
+  TWINBENCH_FORM(channels, (narrowest) + 2)  \
+  TWINBENCH_FORM(channels, (narrowest) + 3) TWINBENCH_FORM(channels, (narrowest) + 4)
 
 /// Picks the form that is unrolled for the link's channels and kernel width.
-template <typename T>
+template <typename T, bool Thin>
 __device__ void convolve_any(const Link<T>& link, T* shared, int2 place) {
   static_assert(most_channels == 6 && widest_kernel == 5);
-  switch (link.to.tensor.channels * widest_kernel + link.kernel_width) {
-    TWINBENCH_FORMS(1)
-    TWINBENCH_FORMS(2)
-    TWINBENCH_FORMS(3)
-    TWINBENCH_FORMS(4)
-    TWINBENCH_FORMS(5)
-    TWINBENCH_FORMS(6)
+  switch (link.to.tensor.channels * widest_thin_kernel + link.kernel_width) {
+    TWINBENCH_FORMS(1, 1)
+    TWINBENCH_FORMS(1, 6)
+    TWINBENCH_FORMS(2, 1)
+    TWINBENCH_FORMS(2, 6)
+    TWINBENCH_FORMS(3, 1)
+    TWINBENCH_FORMS(3, 6)
+    TWINBENCH_FORMS(4, 1)
+    TWINBENCH_FORMS(5, 1)
+    TWINBENCH_FORMS(6, 1)
     default:
       return;
   }
@@ -343,8 +360,10 @@ __device__ bool take_pixels(const Chain<T>& chain, const std::uint8_t* frame, fl
   return true;
 }
 
-template <typename T>
-__global__ void __launch_bounds__(most_threads, sizeof(T) == 4 ? 2 : 1)
+/// If all layers are `Thin`, a thread needs fewer registers, and a third more are under way.
+template <typename T, bool Thin>
+__global__ void __launch_bounds__(Thin ? most_threads * 4 / 3 : most_threads,
+                                  sizeof(T) == 4 ? 2 : 1)
     run_chain(const __grid_constant__ Chain<T> chain, const std::uint8_t* __restrict__ frame,
               float threshold) {
   extern __shared__ int4 storage[];  // NOLINT(modernize-avoid-c-arrays): CUDA's syntax
@@ -370,11 +389,9 @@ __global__ void __launch_bounds__(most_threads, sizeof(T) == 4 ? 2 : 1)
     // Neighbouring lanes take neighbouring rows, whose odd pitch keeps their packets in different
     // banks.
     const int2 place{thread / link.to.height * run_length, thread % link.to.height};
-    if (place.x < link.to.width) {
-      convolve_any(link, shared, place);
-      if (!link.is_plain) {
-        finish_run(link.to, link.activate, shared, corner, place.y, place.x, run_length);
-      }
+    convolve_any<T, Thin>(link, shared, place);
+    if (!link.is_plain && place.x < link.to.width) {
+      finish_run(link.to, link.activate, shared, corner, place.y, place.x, run_length);
     }
     __syncthreads();
   }
@@ -398,12 +415,41 @@ __global__ void __launch_bounds__(most_threads, sizeof(T) == 4 ? 2 : 1)
   }
 }
 
+bool is_thin(const Layer& layer) { return layer.shape.channels <= most_thin_channels; }
+
 bool is_narrow(const Layer& layer) {
   const auto slides = [](const Window& window) {
     return window.stride == 1 && window.dilation == 1;
   };
   return layer.groups == 1 && layer.shape.channels <= most_channels &&
-         layer.across.size <= widest_kernel && slides(layer.down) && slides(layer.across);
+         layer.across.size <= (is_thin(layer) ? widest_thin_kernel : widest_kernel) &&
+         slides(layer.down) && slides(layer.across);
+}
+
+/// Multiplies each stretch of layers without activations between them into one, where that takes no
+/// more than a quarter more multiply-adds. The halos between its layers would cost a third more.
+Network fold_linear_stretches(const Network& network) {
+  Network folded = network;
+  folded.layers.clear();
+  for (int first = 0; first < network.last();) {
+    Layer best = network.layers[first];
+    int end = first + 1;
+    std::optional<Layer> stretch = best;
+    std::size_t apart = best.weights.size();
+    for (int next = end;
+         next < network.last() && (stretch = compose(*stretch, network.layers[next])); ++next) {
+      apart += network.layers[next].weights.size();
+      if (is_narrow(*stretch) && 4 * stretch->weights.size() <= 5 * apart) {
+        best = *stretch;
+        end = next + 1;
+      }
+    }
+    best.inputs = {folded.last()};
+    folded.layers.push_back(std::move(best));
+    first = end;
+  }
+  folded.outputs.front().tensor = folded.last();
+  return folded;
 }
 
 /// Where the patches lie for one size of tile, and how long it would take.
@@ -422,18 +468,21 @@ Tiling tiling_of(const Network& network, int width, int height, int weight_count
   Tiling tiling{std::vector<Patch>(network.last() + 1),
                 dim3(divide_up(output.width, width), divide_up(output.height, height))};
   Patch patch{.width = width, .height = height};
-  std::array<int, 2> sizes{};
   double work = 0;
   for (int tensor = network.last(); tensor >= 0; --tensor) {
     patch.tensor = network.shape_of(tensor);
-    // The last run of the next layer reads past the columns that matter.
-    const int packets = divide_up(divide_up(patch.width, run_length) * run_length +
-                                      (tensor < network.last() ? widest_kernel - 1 : 0),
-                                  Packet<T>::size);
+    // A layer writes whole runs, and the last run of the next one reads past the columns that
+    // matter.
+    const auto in_runs = [](int columns) { return divide_up(columns, run_length) * run_length; };
+    const int read = tensor == network.last() ? 0
+                                              : in_runs(tiling.patches[tensor + 1].width) +
+                                                    network.layers[tensor].across.size - 1;
+    const int written = tensor == 0 ? divide_up(patch.width, 4) * 4 : in_runs(patch.width);
+    const int packets = divide_up(std::max(read, written), Packet<T>::size);
     patch.pitch = (packets | 1) * Packet<T>::size;
+    patch.start = weight_count;
     tiling.patches[tensor] = patch;
-    sizes[tensor % 2] =
-        std::max(sizes[tensor % 2], patch.tensor.channels * patch.height * patch.pitch);
+    tiling.values = std::max(tiling.values, patch.at(patch.tensor.channels, 0, 0));
     if (tensor > 0) {
       const Layer& layer = network.layers[tensor - 1];
       // Each of a multiprocessor's four schedulers takes whole warps.
@@ -448,10 +497,6 @@ Tiling tiling_of(const Network& network, int width, int height, int weight_count
                patch.height + layer.down.size - 1};
     }
   }
-  for (int tensor = 0; tensor <= network.last(); ++tensor) {
-    tiling.patches[tensor].start = weight_count + tensor % 2 * sizes[0];
-  }
-  tiling.values = weight_count + sizes[0] + sizes[1];
   tiling.threads = std::max(tiling.threads, divide_up(width, 32) * 32);
   if (tiling.threads <= most_threads &&
       tiling.threads / divide_up(patch.width, 4) * quads_a_thread >= patch.height) {
@@ -466,7 +511,9 @@ template <typename T>
 class ChainRunner final : public Runner {
  public:
   ChainRunner(const Network& network, bool caches)
-      : chain_{.layers = network.last(), .normalise = Normaliser<T>(network)} {
+      : chain_{.layers = network.last(), .normalise = Normaliser<T>(network)},
+        kernel_(std::ranges::all_of(network.layers, is_thin) ? run_chain<T, true>
+                                                             : run_chain<T, false>) {
     std::vector<double> weights;
     bool padding_follows = false;
     for (int index = network.last() - 1; index >= 0; --index) {
@@ -506,7 +553,7 @@ class ChainRunner final : public Runner {
 
   void run(Stream stream, const std::uint8_t* frame, float threshold) override {
     run_stage(stream, "layers", [&] {
-      run_chain<<<tiling_.grid, tiling_.threads, tiling_.values * sizeof(T), stream.handle>>>(
+      kernel_<<<tiling_.grid, tiling_.threads, tiling_.values * sizeof(T), stream.handle>>>(
           chain_, frame, fresh_ ? -1 : threshold);
       check_launch("a chain of convolutions");
     });
@@ -555,9 +602,9 @@ class ChainRunner final : public Runner {
     const int resident = sizeof(T) == 4 ? 2 : 1;
     const std::size_t room = properties.shared_bytes / resident - 1024;
     cudaFuncAttributes kernel{};
-    check_cuda(cudaFuncGetAttributes(&kernel, run_chain<T>), "asking about a kernel");
+    check_cuda(cudaFuncGetAttributes(&kernel, kernel_), "asking about a kernel");
     constexpr int registers = 1 << 16;
-    check_cuda(cudaFuncSetAttribute(run_chain<T>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    check_cuda(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                     static_cast<int>(room)),
                "reserving shared memory");
     for (int width = 8; width <= 96; ++width) {
@@ -575,6 +622,7 @@ class ChainRunner final : public Runner {
 
   Arena arena_{Device::gpu};
   Chain<T> chain_;
+  void (*kernel_)(Chain<T>, const std::uint8_t*, float);
   Tiling tiling_;
   bool fresh_ = true;
 };
@@ -592,8 +640,9 @@ std::unique_ptr<Runner> make_gpu_chain(const Network& fused, Precision precision
       !is_chain_of_convolutions(fused) || !std::ranges::all_of(fused.layers, is_narrow)) {
     return nullptr;
   }
-  return precision == Precision::fp64 ? make_if_it_fits<double>(fused, caches)
-                                      : make_if_it_fits<float>(fused, caches);
+  const Network folded = fold_linear_stretches(fused);
+  return precision == Precision::fp64 ? make_if_it_fits<double>(folded, caches)
+                                      : make_if_it_fits<float>(folded, caches);
 }
 
 }  // namespace twinbench::convcache

@@ -71,6 +71,30 @@ HWY_FLATTEN void vote_weights(std::span<const Voter<WeightSum>> voters, const Di
   vote(voters, directions, r_bins, tile);
 }
 
+template <typename Cell>
+HWY_INLINE void vote_directly(std::span<const Voter<Cell>> voters,
+                              std::span<const Direction> directions, int r_bins,
+                              Cell* HWY_RESTRICT histogram) {
+  for (const Voter<Cell> voter : voters) {
+    for (std::size_t angle = 0; angle < directions.size(); ++angle) {
+      histogram[row_of(voter.place(directions[angle]), r_bins) * directions.size() + angle] +=
+          voter.weight;
+    }
+  }
+}
+
+HWY_FLATTEN void count_directly(std::span<const Voter<Count>> voters,
+                                std::span<const Direction> directions, int r_bins,
+                                Count* histogram) {
+  vote_directly(voters, directions, r_bins, histogram);
+}
+
+HWY_FLATTEN void weigh_directly(std::span<const Voter<WeightSum>> voters,
+                                std::span<const Direction> directions, int r_bins,
+                                WeightSum* histogram) {
+  vote_directly(voters, directions, r_bins, histogram);
+}
+
 }  // namespace
 }  // namespace twinbench::hough::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -80,6 +104,8 @@ namespace twinbench::hough {
 
 HWY_EXPORT(vote_counts);
 HWY_EXPORT(vote_weights);
+HWY_EXPORT(count_directly);
+HWY_EXPORT(weigh_directly);
 
 namespace {
 
@@ -100,6 +126,12 @@ class CpuHistogrammer final : public Histogrammer {
       }
     });
     run_stage(stream, "vote", [&] {
+      // So few votes take less time than clearing and copying tiles, and waking threads for that.
+      if (events.size() == 1 && 8 * events.hits() < binning_.rows() &&
+          binning_.bytes() <= 1 << 20) {
+        fill_directly(static_cast<Cell*>(cells));
+        return;
+      }
       const std::size_t tiles = divide_up(binning_.angles, tile_angles);
       parallel_for_each(tiles * events.size(), [&](std::size_t task) {
         const std::size_t event = task / tiles;
@@ -115,6 +147,16 @@ class CpuHistogrammer final : public Histogrammer {
   /// Counts are tallied in 16 bits, so that the usual tile fits the first-level cache.
   static constexpr bool counts = std::is_same_v<Cell, Count>;
   using Tally = std::conditional_t<counts, std::uint16_t, Cell>;
+
+  void fill_directly(Cell* histogram) const {
+    std::fill_n(histogram, binning_.cells(), 0);
+    const std::span directions = std::span(directions_).first(binning_.angles);
+    if constexpr (counts) {
+      HWY_DYNAMIC_DISPATCH(count_directly)(voters_, directions, binning_.r_bins, histogram);
+    } else {
+      HWY_DYNAMIC_DISPATCH(weigh_directly)(voters_, directions, binning_.r_bins, histogram);
+    }
+  }
 
   void fill_tile(std::span<const Voter<Cell>> voters, int first_angle, Cell* histogram) const {
     thread_local Buffer<Tally> storage;

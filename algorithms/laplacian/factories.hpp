@@ -9,6 +9,8 @@ Factory make_gpu_per_channel;
 Factory make_gpu_interleaved;
 Factory make_gpu_tuned;
 Factory make_gpu_fused;
+/// gpu-tuned's tiles, even for frames that are too small for them to pay.
+Factory make_gpu_tiles;
 
 /// Makes a GPU filter for any input from one that takes RGB only, by converting YUV in a pass of
 /// its own.

@@ -31,7 +31,7 @@ class Fused final : public Filter {
 }  // namespace
 
 std::unique_ptr<Filter> make_gpu_fused(const Parameters& parameters) {
-  return parameters.input.is_yuv() ? construct<Fused>(parameters) : make_gpu_tuned(parameters);
+  return parameters.input.is_yuv() ? construct<Fused>(parameters) : make_gpu_tiles(parameters);
 }
 
 }  // namespace twinbench::laplacian

@@ -29,8 +29,21 @@ class Tuned final : public Filter {
 
 }  // namespace
 
-std::unique_ptr<Filter> make_gpu_tuned(const Parameters& parameters) {
+std::unique_ptr<Filter> make_gpu_tiles(const Parameters& parameters) {
   return with_conversion(construct<Tuned>, parameters);
+}
+
+std::unique_ptr<Filter> make_gpu_tuned(const Parameters& parameters) {
+  // A few large tiles leave most of the GPU idle, and a thin frame most of each tile. One thread a
+  // pixel does neither.
+  const FrameFormat& format = parameters.input;
+  const std::size_t tiled_pixels = std::size_t{tile_width} * tile_height *
+                                   divide_up(format.width, tile_width) *
+                                   divide_up(format.height, tile_height);
+  const bool aligned = channels * format.width % lane_values == 0;
+  const bool few = format.pixels() * parameters.max_frames < (aligned ? 200'000U : 500'000U);
+  return few || tiled_pixels > 8 * format.pixels() ? make_gpu_interleaved(parameters)
+                                                   : make_gpu_tiles(parameters);
 }
 
 }  // namespace twinbench::laplacian

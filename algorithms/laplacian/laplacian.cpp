@@ -41,13 +41,7 @@ const Variant& choose(Device device, const Parameters& parameters) {
   if (device == Device::cpu) {
     return find_variant(table, "cpu");
   }
-  if (parameters.input.is_yuv()) {
-    return find_variant(table, "gpu-fused");
-  }
-  // A few large tiles leave most of the GPU idle, where one thread a pixel does not.
-  constexpr std::size_t few_pixels = 200'000;
-  const bool small = parameters.input.pixels() * parameters.max_frames < few_pixels;
-  return find_variant(table, small ? "gpu-interleaved" : "gpu-tuned");
+  return find_variant(table, parameters.input.is_yuv() ? "gpu-fused" : "gpu-tuned");
 }
 
 std::unique_ptr<Filter> make(std::string_view variant, const Parameters& parameters) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "algorithms/matching/gpu_matcher.cuh"
 
 /// What the two brute-force kernels share. In both, a dot product becomes a key and meets the two
@@ -10,6 +12,7 @@ namespace twinbench::matching {
 // other.
 inline constexpr int quad = 4;
 inline constexpr int quads = warp_lanes / quad;
+inline constexpr int most_block_queries = 384;
 
 /// Unsigned, because the product may wrap; the key does not.
 __device__ inline int to_key(int dot, unsigned per_dot, int offset) {
@@ -34,12 +37,40 @@ struct BestKeys {
   }
 
   /// Joins the four lanes of a query, each of which brings its part of the query's squared norm.
-  __device__ void answer(const Search& search, const TaskView& task, int query, int norm) const {
+  [[nodiscard]] __device__ TwoNearest join(int norm) const {
     norm += __shfl_xor_sync(~0U, norm, 1);
     norm += __shfl_xor_sync(~0U, norm, 2);
-    const TwoNearest nearest = join_lanes<quad>(from_keys(best, second, window, norm));
-    if (threadIdx.x % quad == 0 && query < task.queries) {
+    return join_lanes<quad>(from_keys(best, second, window, norm));
+  }
+};
+
+/// A few pairs have too few queries to fill the GPU, so their targets are then cut into slices, one
+/// for each blockIdx.z.
+struct Slicing {
+  int targets;        ///< In each slice.
+  TwoNearest* parts;  ///< By slice, task and query. Null if there is one slice.
+
+  /// The block's slice, as if it were the whole image.
+  [[nodiscard]] __device__ StoredImage of(const StoredImage& image) const {
+    const int skipped = static_cast<int>(blockIdx.z) * targets;
+    return {image.number, image.first + skipped, clamp_to(image.count - skipped, 0, targets)};
+  }
+
+  [[nodiscard]] __device__ TwoNearest& part(const Search& search, int slice, int query) const {
+    return parts[(slice * gridDim.y + blockIdx.y) * search.most_queries + query];
+  }
+
+  /// All four lanes of a query call this.
+  __device__ void answer(const Search& search, const TaskView& task, int query,
+                         TwoNearest nearest) const {
+    if (threadIdx.x % quad != 0 || query >= task.queries) {
+      return;
+    }
+    if (parts == nullptr) {
       task.answers[query] = nearest.decide(search.test);
+    } else {
+      nearest.index += static_cast<int>(blockIdx.z) * targets;
+      part(search, static_cast<int>(blockIdx.z), query) = nearest;
     }
   }
 };
@@ -52,10 +83,17 @@ class ExactMatcher : public GpuMatcher {
   /// One for each stored feature. The padding has a key that never wins.
   [[nodiscard]] const int* key_offsets() const { return key_offsets_.data(); }
 
+  /// Has `launch` queue a kernel whose blocks take `block_queries` each, and joins its slices.
+  void search_in_slices(Stream stream, const Search& search, int block_queries,
+                        const std::function<void(dim3 grid, Slicing slicing)>& launch);
+
  private:
   void index(Stream stream, const Store& store) final;
 
   Buffer<int> key_offsets_;
+  int multiprocessors_ = gpu::properties().multiprocessors;
+  Buffer<TwoNearest> parts_{Memory::device,
+                            static_cast<std::size_t>(multiprocessors_) * most_block_queries};
 };
 
 }  // namespace twinbench::matching

@@ -16,6 +16,7 @@ using cuda::std::array;
 constexpr int lane_rows = 4;
 constexpr int block_threads = 384;
 constexpr int block_queries = block_threads / quad * lane_rows;
+static_assert(block_queries <= most_block_queries);
 constexpr int step_targets = 128;
 constexpr int tile_targets = key_window;
 constexpr int tile_alignment = 1024;
@@ -118,11 +119,12 @@ __device__ void search_step(const Tile& tile, int first, unsigned per_dot,
 /// `per_dot` is `key_per_dot`. As a constant it would become a shift, on the unit that the maxima
 /// need.
 __global__ void __launch_bounds__(block_threads, 1)
-    search_exactly(Search search, const int* key_offsets, unsigned per_dot) {
+    search_exactly(Search search, Slicing slicing, const int* key_offsets, unsigned per_dot) {
   extern __shared__ std::uint8_t shared[];  // NOLINT(modernize-avoid-c-arrays)
   Tile* const tiles =
       reinterpret_cast<Tile*>(shared + (0 - __cvta_generic_to_shared(shared)) % tile_alignment);
-  const TaskView task = search.view(static_cast<int>(blockIdx.y));
+  TaskView task = search.view(static_cast<int>(blockIdx.y));
+  task.target = slicing.of(task.target);
   const int block_first = static_cast<int>(blockIdx.x) * block_queries;
   if (block_first >= task.queries) {
     return;
@@ -169,7 +171,8 @@ __global__ void __launch_bounds__(block_threads, 1)
     for (const std::uint32_t word : queries[row]) {
       norm = __dp4a(word, word, norm);
     }
-    tables[row].result().answer(search, task, first_query + row, static_cast<int>(norm));
+    slicing.answer(search, task, first_query + row,
+                   tables[row].result().join(static_cast<int>(norm)));
   }
 }
 
@@ -183,10 +186,11 @@ class HopperExact final : public ExactMatcher {
 
  private:
   void search(Stream stream, const Search& search, std::span<const Task> /*tasks*/) override {
-    const dim3 grid(divide_up(search.most_queries, block_queries), search.task_count);
-    search_exactly<<<grid, block_threads, shared_bytes, stream.handle>>>(search, key_offsets(),
-                                                                         key_per_dot);
-    check_launch("search_exactly");
+    search_in_slices(stream, search, block_queries, [&](dim3 grid, Slicing slicing) {
+      search_exactly<<<grid, block_threads, shared_bytes, stream.handle>>>(
+          search, slicing, key_offsets(), key_per_dot);
+      check_launch("search_exactly");
+    });
   }
 };
 

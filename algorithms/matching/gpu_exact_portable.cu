@@ -17,6 +17,7 @@ constexpr int lane_rows = 8;
 constexpr int warp_queries = lane_rows * quads;
 constexpr int block_threads = 128;
 constexpr int block_queries = block_threads / warp_lanes * warp_queries;
+static_assert(block_queries <= most_block_queries);
 constexpr int tile_targets = image_alignment;
 static_assert(tile_targets == block_threads && key_window % tile_targets == 0);
 
@@ -105,9 +106,10 @@ __device__ void search_tile(Tile& tile, int first_target, const array<Quarter, l
 }
 
 __global__ void __launch_bounds__(block_threads, 3)
-    search_exactly(Search search, const int* key_offsets) {
+    search_exactly(Search search, Slicing slicing, const int* key_offsets) {
   __shared__ array<Tile, 2> tiles;
-  const TaskView task = search.view(static_cast<int>(blockIdx.y));
+  TaskView task = search.view(static_cast<int>(blockIdx.y));
+  task.target = slicing.of(task.target);
   const int block_first = static_cast<int>(blockIdx.x) * block_queries;
   if (block_first >= task.queries) {
     return;
@@ -142,9 +144,9 @@ __global__ void __launch_bounds__(block_threads, 3)
 
 #pragma unroll
   for (int row = 0; row < lane_rows; ++row) {
-    keys[row].answer(
-        search, task, query_of(row),
-        squared_distance(queries[row].first, {}) + squared_distance(queries[row].second, {}));
+    slicing.answer(search, task, query_of(row),
+                   keys[row].join(squared_distance(queries[row].first, {}) +
+                                  squared_distance(queries[row].second, {})));
   }
 }
 
@@ -154,9 +156,10 @@ class PortableExact final : public ExactMatcher {
 
  private:
   void search(Stream stream, const Search& search, std::span<const Task> /*tasks*/) override {
-    const dim3 grid(divide_up(search.most_queries, block_queries), search.task_count);
-    search_exactly<<<grid, block_threads, 0, stream.handle>>>(search, key_offsets());
-    check_launch("search_exactly");
+    search_in_slices(stream, search, block_queries, [&](dim3 grid, Slicing slicing) {
+      search_exactly<<<grid, block_threads, 0, stream.handle>>>(search, slicing, key_offsets());
+      check_launch("search_exactly");
+    });
   }
 };
 

@@ -134,8 +134,14 @@ std::vector<std::string> capture_arguments(Profiler profiler, const fs::path& re
             "--force-overwrite",
             "--export=" + name};
   }
-  return {"profile",           "--capture-range=cudaProfilerApi", "--capture-range-end=stop",
-          "--trace=cuda,nvtx", "--cuda-graph-trace=node",         "--force-overwrite=true",
+  return {"profile",
+          "--capture-range=cudaProfilerApi",
+          "--capture-range-end=stop",
+          "--trace=cuda,nvtx",
+          "--sample=none",
+          "--cpuctxsw=none",
+          "--cuda-graph-trace=node",
+          "--force-overwrite=true",
           "--output=" + name};
 }
 

@@ -40,6 +40,17 @@ fs::path output_for(const fs::path& asked, const fs::path& scene, std::size_t sc
   return asked / scene.filename().replace_extension(".png");
 }
 
+/// A core takes about 4 ns for each pixel of a scene, which is taken to be as large as the
+/// reference or else 720p. A small patch is searched for on a finer level.
+double cpu_seconds(const alignment::Pattern& pattern, std::size_t scenes) {
+  const bool has_small_patch =
+      std::ranges::any_of(pattern.parameters.patches,
+                          [](const alignment::Rect& patch) { return patch.area() < 80 * 80; });
+  return (has_small_patch ? 60e-9 : 4e-9) *
+         std::max(pattern.reference.bounds().area(), 1280 * 720) * static_cast<double>(scenes) /
+         cv::getNumThreads();
+}
+
 template <typename Step>
 void unless_failed(SceneOutcome& outcome, const Step& step) {
   try {
@@ -77,7 +88,8 @@ void FileAligner::plan_tasks() {
 
 void FileAligner::run(const std::function<void(const SceneOutcome&)>& report) const {
   const alignment::Variant& variant =
-      select_variant(alignment::variants(), options_.variant, options_.device, alignment::choose);
+      select_variant(alignment::variants(), options_.variant, options_.device, alignment::choose,
+                     cpu_seconds(pattern_, tasks_.size()));
   const std::unique_ptr<alignment::Aligner> aligner = make_variant(variant, pattern_);
   const OwnedStream stream(variant.device);
 

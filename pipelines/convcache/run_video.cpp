@@ -69,7 +69,7 @@ class VideoRun {
         precision_(
             options.precision.value_or(options.model.empty() ? Precision::fp64 : Precision::fp32)),
         variant_(select_variant(convcache::variants(), options.variant, options.device,
-                                convcache::choose)),
+                                convcache::choose, cpu_seconds())),
         owner_(variant_.device),
         timer_(variant_.device),
         runner_(variant_, network_, precision_),
@@ -108,6 +108,16 @@ class VideoRun {
   }
 
  private:
+  /// A core does about 50 multiply-adds a nanosecond in floats, and has no fp16.
+  [[nodiscard]] double cpu_seconds() const {
+    const auto frames = static_cast<double>(
+        std::min<std::uint64_t>(capture_->frame_count().value_or(UINT64_MAX), options_.frames));
+    const double rate = precision_ == Precision::fp64 ? 25e9 : 50e9;
+    return precision_ == Precision::fp16
+               ? HUGE_VAL
+               : frames * network_.multiplications() / rate / cv::getNumThreads();
+  }
+
   using Frame = std::vector<std::uint8_t>;
 
   Frame fitted(const cv::Mat& decoded) {

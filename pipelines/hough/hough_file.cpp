@@ -54,10 +54,14 @@ class HoughRun {
         file_(options.hits, {.most_hits_in_event = options.find_tracks ? hough::most_hits_in_event
                                                                        : most_hits_in_histogram,
                              .hit_ids = !options.truth.empty()}),
-        variant_(select_variant(hough::variants(), options.variant, options.device, hough::choose)),
+        variant_(select_variant(hough::variants(), options.variant, options.device, hough::choose,
+                                cpu_seconds())),
         owner_(variant_.device),
         timer_(variant_.device),
         summary_{.variant = std::string(variant_.name)} {
+    if (!options.truth.empty()) {
+      truth_.emplace(options.truth);
+    }
     if (!options.particles.empty()) {
       selection_ = hough::trackml_selection(
           io::read_primary_particles(options.particles, options.truth_pt), options.truth_pt);
@@ -76,12 +80,32 @@ class HoughRun {
   }
 
  private:
+  /// Reads ahead to see whether the file is short. One core takes about 1 µs for each hit and 2 ns
+  /// for each pair of hits in an event, or half a nanosecond for a vote.
+  double cpu_seconds() {
+    first_ = file_.next();
+    if (first_ && 2 * first_->rows.size() > io::HitFileOptions().rows_in_batch) {
+      return HUGE_VAL;
+    }
+    const double angles = options_.histogram ? 360 / options_.histogram->binning.angle_step : 0;
+    double seconds = 0;
+    for (std::size_t event = 0; first_ && event < first_->names.size(); ++event) {
+      const double hits = first_->events.starts[event + 1] - first_->events.starts[event];
+      seconds += hits * (0.5e-9 * angles + (options_.find_tracks ? 1e-6 + 2e-9 * hits : 0));
+    }
+    return seconds / cv::getNumThreads();
+  }
+
+  std::optional<HitBatch> read_any() {
+    return first_ ? std::exchange(first_, std::nullopt) : file_.next();
+  }
+
   std::optional<HitBatch> read() {
     if (!options_.event) {
-      return file_.next();
+      return read_any();
     }
     // The whole file is read even so, or rows of the event further down would go unnoticed.
-    while (const std::optional<HitBatch> batch = file_.next()) {
+    while (const std::optional<HitBatch> batch = read_any()) {
       if (const auto name = std::ranges::find(batch->names, *options_.event);
           name != batch->names.end()) {
         event_seen_ = true;
@@ -154,8 +178,8 @@ class HoughRun {
       }
       const hough::Tracks tracks = finder->find(owner_.view(&timer_), events);
       note_stages();
-      if (!options_.truth.empty()) {
-        batch->particles = io::read_truth(options_.truth, batch->hit_ids);
+      if (truth_) {
+        batch->particles = truth_->particles_of(batch->hit_ids);
       }
       if (!batch->particles.empty()) {
         hough::Quality quality = summary_.quality.value_or(hough::Quality());
@@ -178,9 +202,11 @@ class HoughRun {
 
   const HoughOptions& options_;
   io::HitFile file_;
+  std::optional<HitBatch> first_;
   const hough::Variant& variant_;
   OwnedStream owner_;
   StageTimer timer_;
+  std::optional<io::Truth> truth_;
   hough::Selection selection_;
   std::deque<HitBatch> held_;  // Read for the histogram, and still to be searched.
   bool event_seen_ = false;

@@ -29,6 +29,12 @@ int batch_frames(const Parameters& parameters, const io::FrameSource& source) {
       std::clamp<std::uint64_t>(batch_bytes / parameters.output_bytes(), 1, most));
 }
 
+/// A core makes about eight values a nanosecond.
+double cpu_seconds(const Parameters& parameters, const io::FrameSource& source) {
+  return static_cast<double>(source.frame_count().value_or(UINT64_MAX)) *
+         static_cast<double>(parameters.samples()) / 8e9 / cv::getNumThreads();
+}
+
 /// Turns the filter's frames into what the user asked for, and writes them.
 class ResultWriter {
  public:
@@ -105,9 +111,10 @@ FilterFileSummary filter_file(const FilterFileOptions& options) {
   parameters.max_frames = batch_frames(parameters, *source);
   ResultWriter writer(options, parameters, *source);
 
-  const laplacian::Variant& variant =
-      select_variant(laplacian::variants(), options.variant, options.device,
-                     [&](Device device) -> auto& { return laplacian::choose(device, parameters); });
+  const laplacian::Variant& variant = select_variant(
+      laplacian::variants(), options.variant, options.device,
+      [&](Device device) -> auto& { return laplacian::choose(device, parameters); },
+      cpu_seconds(parameters, *source));
   const std::unique_ptr<laplacian::Filter> filter = laplacian::make_for_host(variant, parameters);
   const Memory memory = host_memory_for(variant.device);
   const Bytes input(memory, parameters.max_frames * parameters.input.bytes());

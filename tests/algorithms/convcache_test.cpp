@@ -211,6 +211,16 @@ TEST_P(RunnerVariant, AgreesWithTheReferenceOnAnyChainOfConvolutions) {
   }));
 }
 
+TEST_P(RunnerVariant, HasThinLayersWithWideKernels) {
+  for (int width = 6; width <= 11; ++width) {
+    NetworkMaker maker({1 + width % 3, 21, 37});
+    maker.convolve(0, 1 + width % 3, padded(3), padded(width), Activation::relu());
+    maker.convolve(1, 2, {2}, {width - 4});
+    maker.convolve(2, 3 - width % 3, {2}, {3});
+    EXPECT_LT(worst_error(variant, maker.finish(), Precision::fp64, 2), 1e-12) << width;
+  }
+}
+
 TEST_P(RunnerVariant, HasFullyConnectedLayersAnywhere) {
   NetworkMaker maker({3, 9, 11});
   Layer flatten{.operation = Operation::gather,
@@ -362,6 +372,21 @@ TEST(Convcache, EveryInstructionSetAgrees) {
         << hwy::TargetName(target);
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+RC_GTEST_PROP(Convcache, TwoLinearConvolutionsComposeIntoOne, ()) {
+  NetworkMaker maker({any_in(1, 4), 13, 15});
+  maker.convolve(0, any_in(1, 5), padded(any_in(1, 6)), {any_in(1, 6)});
+  maker.convolve(1, any_in(1, 5), {any_in(1, 6)}, {any_in(1, 6)}, Activation::relu());
+  const Network apart = maker.finish();
+  Network together = apart;
+  together.layers = {compose(apart.layers[0], apart.layers[1]).value_or(Layer())};
+  together.outputs[0].tensor = 1;
+  std::vector<std::uint8_t> frame(apart.input.size());
+  maker.random.fill(frame);
+  RC_ASSERT(error_between(reference::evaluate(together, frame.data())[0],
+                          reference::evaluate(apart, frame.data())[0]) < 1e-12);
+  RC_ASSERT(!compose(apart.layers[1], apart.layers[0]));
 }
 
 TEST(Convcache, FusingLeavesATensorThatIsUsedTwice) {

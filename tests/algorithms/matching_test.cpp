@@ -64,6 +64,12 @@ TEST_P(MatchingVariant, IsRightAtAwkwardSizes) {
   EXPECT_EQ(compare(variant(), set_of({0, 0}, 1), {.cross_check = true}), 0);
 }
 
+TEST_P(MatchingVariant, IsRightForTooFewPairsToFillAGpu) {
+  const Set set = set_of({900, 1283, 5}, 800);
+  EXPECT_GT(compare(variant(), set, {}, {{0, 1}}), 100);
+  EXPECT_GT(compare(variant(), set, {.cross_check = true}, {{1, 0}, {2, 1}, {1, 2}}), 100);
+}
+
 TEST_P(MatchingVariant, IsRightForAnyParameters) {
   EXPECT_TRUE(rc::check([](std::uint64_t seed) {
     const Parameters parameters{.ratio = any_in(30, 101) / 100.0,

@@ -42,7 +42,7 @@ Simulated load_events(const bench::Job& job, const Collisions& collisions) {
         fmt::format("an experiment takes 1 to {} hits from {}", most_rows, job.path.string()));
   }
   return {std::move(batch->events),
-          truth ? io::read_truth(*truth, batch->hit_ids) : batch->particles};
+          truth ? io::Truth(*truth).particles_of(batch->hit_ids) : batch->particles};
 }
 
 std::string hash_of(const EventList& events) {
