@@ -14,7 +14,9 @@ namespace {
 
 Exit run_guarded(const Command& command) {
   try {
-    return command.run();
+    const Exit status = command.run();
+    flush_results();
+    return status;
   } catch (const BadInput& error) {
     return complain(error.what(), Exit::bad_input);
   } catch (const std::filesystem::filesystem_error& error) {
@@ -27,7 +29,7 @@ Exit run_guarded(const Command& command) {
   } catch (const std::bad_alloc&) {
     return complain("out of memory", Exit::missing);
   } catch (const std::exception& error) {
-    return complain(error.what(), Exit::wrong);
+    return complain(error.what(), std::ferror(stdout) != 0 ? Exit::bad_input : Exit::wrong);
   }
 }
 

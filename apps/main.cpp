@@ -1,3 +1,5 @@
+#include <opencv2/core/utility.hpp>
+
 #include "apps/commands.hpp"
 #include "bench/embedded.hpp"
 #include "bench/suites/suites.hpp"
@@ -5,6 +7,11 @@
 // NOLINTNEXTLINE(bugprone-exception-escape): only a faulty table of options throws
 int main(int argc, char** argv) {
   using namespace twinbench;
+  // So that a lack of memory is reported alike wherever it shows.
+  cv::redirectError([](int code, const char* /*function*/, const char* /*message*/,
+                       const char* /*file*/, int /*line*/, void* /*data*/) {
+    return code == cv::Error::StsNoMem ? throw std::bad_alloc() : 0;
+  });
   CLI::App app("Verifies and times CPU and GPU algorithms, and runs them on your files.",
                "twinbench");
   app.set_version_flag("--version", "twinbench " + std::string(embedded::commit()));

@@ -18,8 +18,11 @@ std::string read_unzipped(const std::filesystem::path& path) {
   constexpr std::size_t most_gibibytes = 4;
   GzipInput input(path);
   std::string content;
+  std::error_code a_pipe;
+  const std::uintmax_t stored =
+      std::filesystem::is_regular_file(path, a_pipe) ? std::filesystem::file_size(path) : 0;
   while (input.append_to(content, 1 << 18)) {
-    if (content.size() > most_gibibytes << 30) {
+    if (std::max(content.size(), stored) > most_gibibytes << 30) {
       throw BadInput(
           fmt::format("{} is larger than the limit of {} GiB", path.string(), most_gibibytes));
     }

@@ -60,6 +60,18 @@ bool ends_inside_quotes(std::string_view text, char separator) {
   return trimmed(text).starts_with('"') && std::ranges::count(text, '"') % 2 != 0;
 }
 
+/// A spreadsheet's error, such as #N/A or #DIV/0!, in the first column does not make one.
+bool is_comment(std::string_view line, char separator) {
+  if (!line.starts_with('#')) {
+    return false;
+  }
+  const std::string_view first = trimmed(line.substr(0, line.find(separator)));
+  const bool has_word =
+      first.find_first_of("abcdefghijklmnopqrstuvwxyz ") != std::string_view::npos;
+  return has_word ||
+         !(first.ends_with('!') || first.ends_with('?') || first == "#N/A" || first == "#NV");
+}
+
 std::string plain_name(std::string_view field) {
   std::string name(trimmed(field.substr(0, field.find_first_of("(["))));
   for (char& letter : name) {
@@ -180,7 +192,7 @@ std::span<const Table::Record> Table::next_block() {
       const bool blank = std::ranges::all_of(record->text, [&](char letter) {
         return is_space(letter) || letter == separator_ || letter == '"';
       });
-      if (!blank && !record->text.starts_with('#')) {
+      if (!blank && !is_comment(record->text, separator_)) {
         records_.push_back(*record);
       }
     }

@@ -14,7 +14,7 @@ twinbench_program(twinbench_tests
     algorithms/convcache_test.cpp algorithms/tracks_test.cpp
     apps/align_test.cpp apps/commands_test.cpp apps/hough_test.cpp apps/laplacian_test.cpp
     apps/convcache_test.cpp apps/match_test.cpp apps/reconstruct_test.cpp apps/station_test.cpp
-    apps/station_page_test.cpp
+    apps/faults_test.cpp apps/station_page_test.cpp
     bench/array_suite_test.cpp bench/claim_test.cpp bench/compare_test.cpp bench/gate_test.cpp
     bench/profile_test.cpp bench/shard_test.cpp
     bench/experiment_test.cpp bench/report_test.cpp bench/run_test.cpp

@@ -54,8 +54,9 @@ Shape checked_shape(std::int64_t channels, std::int64_t height, std::int64_t wid
   const auto real = [](std::int64_t count) { return static_cast<double>(count); };
   if (std::min({channels, height, width}) < 1 ||
       std::max(real(channels), 16.0) * real(height) * real(width) > most_values) {
-    throw BadInput(fmt::format("a tensor of {}x{}x{} is empty, or past the limit of 2^30 values",
-                               channels, height, width));
+    throw BadInput(fmt::format(
+        "a tensor of {}x{}x{} is empty, or past the limit of 2^30 values or 2^26 pixels", channels,
+        height, width));
   }
   return {static_cast<int>(channels), static_cast<int>(height), static_cast<int>(width)};
 }

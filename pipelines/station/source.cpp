@@ -105,7 +105,9 @@ Source source_for(const std::string& name, std::optional<FrameSize> camera_size)
   if (!fs::exists(name, not_a_path) && name.find('!') != std::string::npos) {
     return [name] { return frames_of(io::open_pipeline(name)); };
   }
-  Video{name}();
+  if (io::open_capture(name)->read().empty()) {
+    throw BadInput(fmt::format("{} has no frame that can be read", name));
+  }
   return [name] { return Video{name}; };
 }
 

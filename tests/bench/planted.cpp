@@ -118,6 +118,10 @@ const std::map<std::string, Behaviour>& behaviours() {
        [](Machinery& parts, Stream stream) { parts.add_into(stream, parts.sum.data(), nullptr); }},
       {"throws",
        [](Machinery& /*parts*/, Stream /*stream*/) { throw std::runtime_error("planted"); }},
+      {"wants-a-petabyte",
+       [](Machinery& parts, Stream /*stream*/) {
+         Bytes(memory_of(parts.device), std::size_t{1} << 50);
+       }},
       {"crashes", [](Machinery& /*parts*/, Stream /*stream*/) { std::raise(SIGABRT); }},
       {"hangs", [](Machinery& /*parts*/, Stream /*stream*/) { pause(); }},
       {"presses-ctrl-c",

@@ -198,6 +198,12 @@ class GpuHarness : public Harness {
   void SetUp() override { need(Device::gpu); }
 };
 
+TEST_F(GpuHarness, ALackOfMemoryIsMissingAndStopsNoOtherCase) {
+  EXPECT_EQ(run({"gpu-wants-a-petabyte", "gpu-right"}).status, 4);
+  EXPECT_THAT(at(0).message, HasSubstr("bytes of GPU memory: out of memory"));
+  EXPECT_EQ(at(1).status, Status::passed);
+}
+
 TEST_F(GpuHarness, AnIllegalAccessFailsOnlyItsOwnCase) {
   run({"gpu-approximate", "gpu-illegal-access", "gpu-right"}, {{"sweep", {{"steps", {1, 2}}}}});
   for (std::size_t index = 0; index < 6; ++index) {

@@ -38,6 +38,8 @@ TEST(HitFile, ReadsFilesAsPeopleSaveThem) {
 TEST(HitFile, NamesTheLineAndTheCause) {
   EXPECT_THAT(reading("x,y\n1,2\n\n3,NaN\n"), refuses("hits.csv, line 4", "y is 'NaN'"));
   EXPECT_THAT(reading("x,y\n1 cm,2\n"), refuses("line 2", "x is '1 cm'"));
+  EXPECT_THAT(reading("x,y\n#DIV/0!,2\n"), refuses("line 2", "#DIV/0!"));
+  EXPECT_THAT(reading("x,y\n#N/A,2\n"), refuses("line 2", "#N/A"));
   EXPECT_THAT(reading("x,y\n1,1e39\n"), refuses("line 2", "finite"));
   EXPECT_THAT(reading("x,y\n1,\n"), refuses("line 2", "y is ''"));
   EXPECT_THAT(reading("event,x,y\nTotal\n"), refuses("line 2", "1 fields"));

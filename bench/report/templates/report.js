@@ -114,6 +114,15 @@ function seriesChart({ type, labels, series, unit }) {
   };
 }
 
+function scatterChart(datasets, y, describe) {
+  const x = logAxis(datasets.flatMap(({ data }) => data.map((point) => point.x)), "");
+  return {
+    type: "scatter",
+    data: { datasets },
+    options: { scales: { x, y }, plugins: { legend, tooltip: { callbacks: { label: describe } } } },
+  };
+}
+
 function tradeoffChart({ labels, series, unit }) {
   const datasets = Object.entries(series).map(([name, { values }]) => {
     const { colour, marker } = styleOf(name);
@@ -121,17 +130,7 @@ function tradeoffChart({ labels, series, unit }) {
     return { label: name, data, borderColor: colour, backgroundColor: colour, pointStyle: marker, pointRadius: 4 };
   });
   const describe = ({ dataset, raw }) => [labels[raw.point], `${dataset.label}: ${rounded(raw.y)} at ${rounded(raw.x)}/s`];
-  return {
-    type: "scatter",
-    data: { datasets },
-    options: {
-      scales: {
-        x: logAxis(datasets.flatMap(({ data }) => data.map(({ x }) => x)), ""),
-        y: { title: { display: true, text: unit } },
-      },
-      plugins: { legend, tooltip: { callbacks: { label: describe } } },
-    },
-  };
+  return scatterChart(datasets, { title: { display: true, text: unit } }, describe);
 }
 
 function distributionChart({ series }) {
@@ -141,17 +140,7 @@ function distributionChart({ series }) {
     showLine: true, pointRadius: 0, pointHitRadius: 6, borderWidth: 2, borderDash: peer ? [5, 4] : [], clip: false,
   }));
   const describe = ({ dataset, raw }) => `${dataset.label}: ${raw.y}% within ${rounded(raw.x)}`;
-  return {
-    type: "scatter",
-    data: { datasets },
-    options: {
-      scales: {
-        x: logAxis(datasets.flatMap(({ data }) => data.map(({ x }) => x)), ""),
-        y: { min: 0, max: 100, ticks: { callback: (value) => format(value, "%") } },
-      },
-      plugins: { legend, tooltip: { callbacks: { label: describe } } },
-    },
-  };
+  return scatterChart(datasets, { min: 0, max: 100, ticks: { callback: (value) => format(value, "%") } }, describe);
 }
 
 function barChart({ labels, series, unit }) {

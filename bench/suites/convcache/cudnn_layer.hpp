@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "algorithms/common/buffer.hpp"
+#include "algorithms/common/host_device.hpp"
 #include "algorithms/convcache/convcache.hpp"
 
 namespace twinbench::suites {
@@ -13,7 +14,7 @@ struct CudnnLayout {
   int channel_multiple = 1;  ///< Tensor cores need channels in eights.
 
   [[nodiscard]] constexpr Shape padded(Shape shape) const {
-    shape.channels = (shape.channels + channel_multiple - 1) / channel_multiple * channel_multiple;
+    shape.channels = divide_up(shape.channels, channel_multiple) * channel_multiple;
     return shape;
   }
   /// `shape` is padded.
