@@ -57,7 +57,7 @@ TEST_F(Faults, InputPastTheLimitsIsRefusedUnderAMemoryCap) {
 #endif
   folder_.write("huge.y4m", "YUV4MPEG2 W23000 H23000 F25:1\nFRAME\n");
   folder_.write("scenes.json", R"({"algorithm": "alignment", "inputs": [{"file": "board.jpg"}],
-      "parameters": {"size": "23000x23000"}, "variants": ["cpu-tuned"]})");
+      "parameters": {"size": "20000x20000", "scenes": 8}, "variants": ["cpu-tuned"]})");
   ASSERT_EQ(
       shell(folder_, "mkdir keys; truncate -s 5G big.json big.png big.onnx keys/big.key").status,
       0);
