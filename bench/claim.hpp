@@ -33,6 +33,8 @@ struct Quantity {
   std::string against;  ///< For a speed-up: a variant, or empty for the best peer.
   std::string metric;
   std::string stage;
+  std::size_t from_step =
+      0;  ///< A sequence's device time is then that of the steps from this one on.
 
   /// Whether a point of this input, with these parameters, is meant.
   [[nodiscard]] bool is_at(const std::string& point_input, const Json& parameters) const;

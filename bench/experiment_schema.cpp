@@ -65,7 +65,8 @@ void specialise(Json& schema, const Suite::Description& suite) {
   property(claim, "tuned")["enum"] = variants;
   Json other{{"type", "object"}};
   close_object(other);
-  for (const char* key : {"variant", "input", "where", "figure", "against", "metric", "stage"}) {
+  for (const char* key :
+       {"variant", "input", "where", "figure", "against", "metric", "stage", "from_step"}) {
     allow(other, key, property(claim, key));
   }
   property(claim, "other") = other;

@@ -38,7 +38,8 @@ Quantity read_quantity(const Json& written, const Experiment& experiment) {
                     .figure = written.at("figure").get<Figure>(),
                     .against = written.value("against", ""),
                     .metric = written.value("metric", ""),
-                    .stage = written.value("stage", "")};
+                    .stage = written.value("stage", ""),
+                    .from_step = written.value("from_step", std::size_t{0})};
   require(quantity.figure != Figure::metric || !quantity.metric.empty(),
           R"(the figure "metric" needs a "metric")");
   require(quantity.figure != Figure::stage_microseconds_per_item || !quantity.stage.empty(),

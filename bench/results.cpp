@@ -192,7 +192,7 @@ TWINBENCH_JSON_FIELDS_AND(CaseResult, optional_in_case, id, point, input, parame
                           device, case_hash, input_hash, status, message, notes, check, metrics,
                           step_metrics, work, device_seconds, end_to_end_seconds, step_seconds,
                           stages, clocks, pictures)
-TWINBENCH_JSON_FIELDS(Quantity, variant, input, where, figure, against, metric, stage)
+TWINBENCH_JSON_FIELDS(Quantity, variant, input, where, figure, against, metric, stage, from_step)
 TWINBENCH_JSON_FIELDS_AND(ClaimCell, optional_in_cell, label, own)
 TWINBENCH_JSON_FIELDS(Claim, title, table, note, kind, read_as, trend, tolerance, scale, unit,
                       hardware, counted_on, tuned, cells)

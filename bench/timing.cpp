@@ -10,6 +10,8 @@
 namespace twinbench::bench {
 namespace {
 
+constexpr double very_slow_seconds = 1;
+
 /// No clock here resolves less, and the digits would only lengthen the results file.
 double to_nanoseconds(double seconds) { return std::max(std::round(seconds * 1e9), 1.0) / 1e9; }
 
@@ -31,11 +33,18 @@ Series CaseTiming::make_series(const std::string& name, const Guard& guard,
   const double budget = settings_.max_seconds / (sampler_.has_transfers() ? 2 : 1);
   const WallClock warming;
   double wall_per_sample = 0;
+  double warm_sample = 0;
   do {
     const WallClock clock;
-    sample();
+    warm_sample = sample();
     wall_per_sample = clock.seconds();
   } while (warming.seconds() < std::min(settings_.warmup_seconds, budget));
+
+  // Verification has warmed it, and there is no time for a second sample to be interleaved with.
+  if (wall_per_sample > std::max(settings_.max_seconds, very_slow_seconds)) {
+    samples = {{to_nanoseconds(warm_sample)}, wall_per_sample};
+    very_slow_ = true;
+  }
 
   const double affordable = budget / (wall_per_sample * settings_.repetitions);
   const auto timed_sample = [guard, sample, budget, &samples] {
@@ -73,15 +82,15 @@ std::vector<Series> CaseTiming::warm_up(const std::string& name, const Guard& gu
   return series;
 }
 
-void CaseTiming::finish(CaseResult& result) {
+std::vector<StageTime> CaseTiming::time_stages() {
   constexpr std::size_t most_stage_passes = 5;
   std::vector<std::vector<StageTime>> passes;
   const WallClock clock;
   do {
     passes.push_back(sampler_.stages());
   } while (passes.size() < most_stage_passes && clock.seconds() < settings_.max_seconds / 10);
-  result.stages = passes.back();
-  for (StageTime& stage : result.stages) {
+  std::vector<StageTime> stages = passes.back();
+  for (StageTime& stage : stages) {
     std::vector<double> seconds;
     for (const std::vector<StageTime>& pass : passes) {
       const auto found = std::ranges::find(pass, stage.name, &StageTime::name);
@@ -89,7 +98,13 @@ void CaseTiming::finish(CaseResult& result) {
     }
     stage.seconds = to_nanoseconds(median(seconds));
   }
+  return stages;
+}
 
+void CaseTiming::finish(CaseResult& result) {
+  if (!very_slow_) {
+    result.stages = time_stages();
+  }
   result.device_seconds = device_samples_.seconds;
   result.end_to_end_seconds =
       (sampler_.has_transfers() ? end_to_end_samples_ : device_samples_).seconds;

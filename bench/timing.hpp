@@ -33,6 +33,7 @@ class CaseTiming {
   Series make_series(const std::string& name, const Guard& guard,
                      const std::function<double()>& sample, Samples& samples);
   double sample_device();
+  std::vector<StageTime> time_stages();
 
   Sampler sampler_;
   Device device_;
@@ -41,6 +42,7 @@ class CaseTiming {
   Samples end_to_end_samples_;
   std::vector<std::vector<double>> step_samples_;
   Clocks clocks_;
+  bool very_slow_ = false;
 };
 
 }  // namespace twinbench::bench

@@ -28,7 +28,7 @@ struct CompareSettings {
   double level = 0.05;  ///< The chance allowed for any false difference, over all cases.
   double gpu_floor = 0.025;
   double cpu_floor = 0.1;
-  double floor_seconds = 1e-6;  ///< For a whole sample.
+  double floor_seconds = 5e-7;  ///< For a whole sample.
   Clock clock = Clock::device;
   bool across_machines = false;
   bool across_inputs = false;

@@ -42,9 +42,10 @@ void save_table(const std::vector<std::string>& command, const fs::path& file) {
 
 /// "void a::b<int>(float *)" becomes "b<int>".
 std::string short_name(std::string_view signature) {
-  static const std::regex scopes(
-      R"(^void |(\w+|<unnamed>|unnamed>|\(anonymous namespace\))::|\(\w+\)(?=\d))");
-  const std::string name = std::regex_replace(std::string(signature.substr(0, 1000)), scopes, "");
+  static const std::regex scopes(R"(^void |(\w+|<?unnamed>|\(anonymous namespace\))::)");
+  static const std::regex casts(R"(\([\w ]+\)(?=-?\d))");
+  const std::string name = std::regex_replace(
+      std::regex_replace(std::string(signature.substr(0, 1000)), scopes, ""), casts, "");
   return fmt::format("{:.60}", name.substr(0, name.find('(')));
 }
 

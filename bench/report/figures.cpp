@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "bench/statistics.hpp"
 
@@ -66,6 +67,20 @@ double link_seconds(const Work& work, const Bandwidth& bandwidth) {
   }
   return std::max({work.input_bytes / bandwidth.upload, work.output_bytes / bandwidth.download,
                    (work.input_bytes + work.output_bytes) / (2 * bandwidth.duplex)});
+}
+
+double seconds_from_step(const CaseResult* result, std::size_t first) {
+  if (result == nullptr || !was_timed(*result) ||
+      first >= std::max<std::size_t>(result->step_seconds.size(), 1)) {
+    return no_figure;
+  }
+  if (first == 0) {
+    return device_time(*result).middle;
+  }
+  const std::span all = result->step_seconds;
+  const double items = result->work.items * static_cast<double>(all.size() - first) /
+                       static_cast<double>(all.size());
+  return std::reduce(all.begin() + static_cast<std::ptrdiff_t>(first), all.end()) / items;
 }
 
 double stage_seconds(const CaseResult& result, const std::string& name) {
@@ -145,19 +160,20 @@ double figure_at(const Quantity& quantity, PointCases point, const Bandwidth& ba
   const CaseResult* const baseline =
       named(point, quantity.against.empty() ? figures.peer.over : quantity.against);
   const Figures theirs = baseline == nullptr ? Figures() : figures_of(*baseline, point, bandwidth);
+  const double seconds = seconds_from_step(&*found, quantity.from_step);
   switch (quantity.figure) {
     case Figure::microseconds_per_item:
-      return 1e6 * figures.device.middle;
+      return 1e6 * seconds;
     case Figure::end_to_end_microseconds_per_item:
       return 1e6 * figures.end_to_end.middle;
     case Figure::stage_microseconds_per_item:
       return 1e6 * stage_seconds(*found, quantity.stage);
     case Figure::speedup:
-      return theirs.device.middle / figures.device.middle;
+      return seconds_from_step(baseline, quantity.from_step) / seconds;
     case Figure::end_to_end_speedup:
       return theirs.end_to_end.middle / figures.end_to_end.middle;
     case Figure::items_per_second:
-      return 1 / figures.device.middle;
+      return 1 / seconds;
     case Figure::gigabytes_per_second:
       return 1e-9 * figures.bytes_per_second;
     case Figure::share_of_copy:

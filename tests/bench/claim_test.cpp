@@ -94,6 +94,15 @@ TEST_F(Claims, TrendsAndEqualities) {
   EXPECT_EQ(verdict(equal + R"({"frames": 1})"), ClaimVerdict::does_not_hold);
 }
 
+TEST_F(Claims, TheFirstStepsOfASequenceCanBeLeftOut) {
+  bench::Results results = measure(R"("kind": "value", "where": {"frames": 1}, "from_step": 1)");
+  bench::CaseResult& result = results.experiments[0].cases[1];
+  EXPECT_EQ(judge(results).verdict, ClaimVerdict::not_run);
+  result.work.items = 3;
+  result.step_seconds = {9e-6, 1e-6, 2e-6};
+  EXPECT_DOUBLE_EQ(judge(results).cells.at(0).own, 1.5);
+}
+
 TEST_F(Claims, OneWhoseCaseDidNotPassIsNotRun) {
   bench::Results results = measure(R"("kind": "value", "where": {"frames": 1}, "figure": "metric",
       "metric": "max_abs_error", "published": 1, "read_as": "at_most")");

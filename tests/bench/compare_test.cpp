@@ -90,7 +90,7 @@ TEST(Compare, TellsSlowerFromFasterFromTheSame) {
 TEST(Compare, AChangeBelowEitherFloorIsNone) {
   EXPECT_EQ(change_of(around(1e-3, 8), around(1.02e-3, 8)), Change::same);
   EXPECT_EQ(change_of(around(1e-3, 8), around(1.08e-3, 8), Device::cpu), Change::same);
-  EXPECT_EQ(change_of(around(4e-6, 8), around(4.8e-6, 8)), Change::same);
+  EXPECT_EQ(change_of(around(4e-6, 8), around(4.4e-6, 8)), Change::same);
 }
 
 TEST(Compare, ManySamplesOfOneProcessProveNothing) {

@@ -60,7 +60,10 @@ TEST_F(Profile, ReadsNsightComputesTable) {
 TEST_F(Profile, ReadsNsightSystemsTable) {
   const Outcome outcome = profile_with("nsys");
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("1 +[0-9.]+ µs +filter\n"));
+  EXPECT_THAT(
+      outcome.out,
+      ::testing::ContainsRegex(
+          "process_tiles<1, YuvSource<1>, TileCopy, unsigned char> +1 +4.96 µs +convert\n"));
 }
 
 class GpuProfile : public Profile {
