@@ -92,8 +92,9 @@ class OpenCvCapture final : public Capture {
     if (source.find('%') == std::string::npos) {
       const InputFile readable(source);  // Says why not.
     }
-    // An absolute path cannot be taken for a URL or a GStreamer pipeline.
-    if (!capture_.open(std::filesystem::absolute(source))) {
+    // An absolute path cannot be taken for a URL. The other back ends would search USB for it.
+    const std::string path = std::filesystem::absolute(source);
+    if (!capture_.open(path, cv::CAP_FFMPEG) && !capture_.open(path, cv::CAP_IMAGES)) {
       throw BadInput(fmt::format("{} is not a video that OpenCV can read", source));
     }
   }

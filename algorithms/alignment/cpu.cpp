@@ -20,7 +20,10 @@ std::array<int, cell_pixels> sum_circle(const std::uint8_t* cell, int pitch,
   rows.fill(cv::v_setzero_u32());
   for (const Offset offset : circle) {
     for (int y = 0; y < cell_side; ++y) {
-      rows[y] = rows[y] + cv::v_load_expand_q(cell + ((offset.dy + y) * pitch + offset.dx));
+      // OpenCV reads the four bytes as one aligned word.
+      alignas(4) std::array<std::uint8_t, cell_side> bytes{};
+      std::copy_n(cell + ((offset.dy + y) * pitch + offset.dx), cell_side, bytes.begin());
+      rows[y] = rows[y] + cv::v_load_expand_q(bytes.data());
     }
   }
   std::array<int, cell_pixels> sums{};

@@ -11,7 +11,7 @@
 namespace twinbench::bench {
 
 struct GateSettings {
-  int processes = 8;  ///< Of each build in the first round. The second has twice as many.
+  int processes = 10;  ///< Of each build in the first round. The second has twice as many.
   CompareSettings compare;
 };
 

@@ -131,7 +131,7 @@ class Judge {
     const bool equality = claim_.kind == ClaimKind::equality;
     const Reading reading = equality ? Reading::about : claim_.read_as;
     const std::string allowance =
-        claim_.tolerance > 0 ? fmt::format(", within {:g}%", 100 * claim_.tolerance) : "";
+        claim_.tolerance > 0 ? fmt::format("{:g}%", 100 * claim_.tolerance) : "";
     for (std::size_t index = 0; index < claim_.cells.size(); ++index) {
       const ClaimCell& cell = claim_.cells[index];
       const MeasuredCell& measured = judged_.cells[index];
@@ -142,16 +142,21 @@ class Judge {
                              format_claimed(measured.own, claim_, 3),
                              measured.own < wanted ? "below" : "above",
                              format_claimed(wanted, claim_, 3),
-                             claim_.tolerance > 0
-                                 ? fmt::format(" by more than {:g}%", 100 * claim_.tolerance)
-                                 : ""));
+                             allowance.empty() ? "" : " by more than " + allowance));
         return;
       }
     }
-    constexpr std::array wordings{"as published", "no less than published",
-                                  "no more than published"};
-    conclude(true,
-             (equality ? "equal" : wordings.at(static_cast<std::size_t>(reading))) + allowance);
+    constexpr std::array strict{"as published", "no less than published", "no more than published"};
+    constexpr std::array tolerant{"within {} of the published figure",
+                                  "not more than {} below the published figure",
+                                  "not more than {} above the published figure"};
+    const auto way = static_cast<std::size_t>(reading);
+    if (equality) {
+      conclude(true, allowance.empty() ? "equal" : "equal within " + allowance);
+    } else {
+      conclude(true, allowance.empty() ? strict.at(way)
+                                       : fmt::format(fmt::runtime(tolerant.at(way)), allowance));
+    }
   }
 
   /// A trend must go its way by more than the tolerance in all, and no step may go back by more.

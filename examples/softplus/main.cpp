@@ -20,16 +20,13 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   algorithm.reference = [](Stream, Floats in, std::span<float> out, const bench::Json&) {
     std::ranges::transform(in, out.begin(), [](double x) { return std::log(1 + std::exp(x)); });
   };
-  algorithm.variants = {
-      {"cpu", Device::cpu, [](Stream, Floats in, std::span<float> out, const bench::Json&) {
-         std::ranges::transform(in, out.begin(), softplus);
-       }}};
-#ifdef TWINBENCH_HAS_CUDA
-  algorithm.variants.push_back(
-      {"gpu", Device::gpu, [](Stream stream, Floats in, std::span<float> out, const bench::Json&) {
-         run_stage(stream, "map", [&] { launch(stream.handle, in.data(), out.data(), in.size()); });
-       }});
-#endif
+  const auto on_cpu = [](Stream, Floats in, std::span<float> out, const bench::Json&) {
+    std::ranges::transform(in, out.begin(), softplus);
+  };
+  const auto on_gpu = [](Stream stream, Floats in, std::span<float> out, const bench::Json&) {
+    run_stage(stream, "map", [&] { launch(stream.handle, in.data(), out.data(), in.size()); });
+  };
+  algorithm.variants = {{"cpu", Device::cpu, on_cpu}, {"gpu", Device::gpu, on_gpu}};
   algorithm.metrics = {{"negatives", [](Floats actual, Floats /*expected*/) {
                           return std::ranges::count_if(actual, [](float y) { return y < 0; });
                         }}};

@@ -205,8 +205,10 @@ class MatchOnRanks : public MatchCommand {
   }
 
   static std::string mpirun(int ranks) {
+    // Open MPI does not free all that it allocates.
     return fmt::format(
-        "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca pml ob1 --mca btl "
+        "ASAN_OPTIONS=detect_leaks=0 mpirun --allow-run-as-root --oversubscribe --bind-to none "
+        "--mca pml ob1 --mca btl "
         "self,vader "
         "--mca oob_tcp_if_include lo -n {} twinbench match ",
         ranks);

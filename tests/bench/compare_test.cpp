@@ -212,7 +212,7 @@ TEST(GateRule, ASlowDownMustShowAgain) {
   const bench::CaseChange change = bench::run_gate(slow_at_first, {}, random).cases.at(0);
   EXPECT_EQ(change.change, Change::same);
   EXPECT_THAT(change.reason, HasSubstr("run again after +"));
-  EXPECT_EQ(calls, 48);
+  EXPECT_EQ(calls, 60);
 }
 
 TEST(GateRule, RarelyErrsOnSimulatedNoise) {

@@ -155,9 +155,9 @@ function barChart({ labels, series, unit }) {
   axis.ticks.callback = text;
   return {
     type: "bar",
-    data: { labels: labels.map((label) => label.match(/\S.{0,13}(?=\s|$)|\S+/g)), datasets },
+    data: { labels: labels.map((label) => label.match(/\S.{0,9}(?=\s|$)|\S+/g)), datasets },
     options: {
-      scales: { x: { grid: { display: false }, ticks: { autoSkip: false } }, y: axis },
+      scales: { x: { grid: { display: false }, ticks: { autoSkip: false, maxRotation: labels.length > 4 ? 50 : 0 } }, y: axis },
       plugins: { legend, tooltip: { callbacks: { label: ({ dataset, raw }) => `${dataset.label}: ${text(raw)}` } } },
     },
   };
