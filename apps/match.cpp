@@ -48,7 +48,7 @@ Exit print(const pipelines::MatchSummary& summary, const MatchArguments& argumen
     fmt::print(stderr, "note: {}\n", note);
   }
   for (const std::string& cause : summary.unreadable) {
-    fmt::print(stderr, "twinbench: left out: {}\n", io::printable(cause));
+    complain("left out: " + cause, Exit::bad_input);
   }
   return summary.unreadable.empty() ? Exit::fine : Exit::bad_input;
 }

@@ -23,9 +23,11 @@ std::map<std::string, std::vector<std::string>> published_files(const bench::Sui
          fs::directory_iterator(bench::project_folder() / "experiments/published" / name, absent)) {
       if (entry.path().extension() == ".json") {
         files[name].push_back(entry.path());
-        std::ranges::sort(files[name]);
       }
     }
+  }
+  for (auto& [name, paths] : files) {
+    std::ranges::sort(paths);
   }
   return files;
 }

@@ -51,7 +51,7 @@ CloudSample sample_ply(const std::filesystem::path& path, std::size_t most) {
     throw BadInput(
         fmt::format("{} has been changed; remove it to have it made again", file.name()));
   }
-  for (std::uint64_t index = 0; index < sample.total; ++index) {
+  for (std::uint64_t index = 0; index < sample.total && sample.points.size() < most; ++index) {
     ColouredPoint point;
     file.read({reinterpret_cast<std::uint8_t*>(&point), point_bytes});
     if ((index + 1) * most / sample.total > sample.points.size()) {
