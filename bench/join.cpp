@@ -81,16 +81,8 @@ void restore_order(Results& run) {
 }
 
 void keep_process(CaseResult& result, std::size_t index) {
-  const std::vector<ProcessSamples> processes = processes_of(result);
-  const auto keep = [&](std::vector<double>& samples, std::size_t ProcessSamples::* count) {
-    auto first = samples.begin();
-    for (const ProcessSamples& earlier : std::span(processes).first(index)) {
-      first += static_cast<std::ptrdiff_t>(earlier.*count);
-    }
-    samples = {first, first + static_cast<std::ptrdiff_t>(processes[index].*count)};
-  };
-  keep(result.device_seconds, &ProcessSamples::device);
-  keep(result.end_to_end_seconds, &ProcessSamples::end_to_end);
+  result.device_seconds = samples_of(result, Clock::device, index);
+  result.end_to_end_seconds = samples_of(result, Clock::end_to_end, index);
   result.processes.clear();
 }
 

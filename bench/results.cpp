@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <span>
 #include <utility>
 
 #include "io/file.hpp"
@@ -222,6 +223,18 @@ std::vector<ProcessSamples> processes_of(const CaseResult& result) {
     return {{result.device_seconds.size(), result.end_to_end_seconds.size()}};
   }
   return result.processes;
+}
+
+std::vector<double> samples_of(const CaseResult& result, Clock clock, std::size_t process) {
+  const bool on_device = clock == Clock::device;
+  std::span rest(on_device ? result.device_seconds : result.end_to_end_seconds);
+  std::span<const double> own;
+  for (const std::vector all = processes_of(result);
+       const ProcessSamples& counts : std::span(all).first(process + 1)) {
+    own = rest.first(on_device ? counts.device : counts.end_to_end);
+    rest = rest.subspan(own.size());
+  }
+  return {own.begin(), own.end()};
 }
 
 std::string name_of(Status status) { return Json(status).get<std::string>(); }

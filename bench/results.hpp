@@ -148,6 +148,11 @@ std::vector<const CaseResult*> cases_of(const Results& results);
 /// Never empty.
 std::vector<ProcessSamples> processes_of(const CaseResult& result);
 
+enum class Clock : std::uint8_t { device, end_to_end };
+
+/// The samples that one of those processes took.
+std::vector<double> samples_of(const CaseResult& result, Clock clock, std::size_t process);
+
 std::string name_of(Status status);
 std::string name_of(Kind kind);
 std::string name_of(Device device);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "bench/report/chart.hpp"
 #include "bench/report/figures.hpp"
 #include "bench/report/point_view.hpp"
 #include "bench/statistics.hpp"
@@ -13,36 +14,6 @@
 
 namespace twinbench::bench {
 namespace {
-
-/// A value for each variant at each label. NaN becomes null, which leaves a gap.
-class Chart {
- public:
-  Chart(std::string type, std::string unit) : type_(std::move(type)), unit_(std::move(unit)) {}
-
-  void add_label(const std::string& label) { labels_.push_back(label); }
-
-  /// At the last label.
-  void set(const CaseResult& result, const Json& value) { set(result, labels_.size() - 1, value); }
-
-  void set(const CaseResult& result, std::size_t label, const Json& value) {
-    Json& series = series_[result.variant];
-    series["peer"] = result.kind == Kind::peer;
-    series["values"][label] = value;
-  }
-
-  void add_to(Json& charts, const std::string& title, const std::string& caption) const {
-    if (!series_.empty()) {
-      const Json data{{"type", type_}, {"unit", unit_}, {"labels", labels_}, {"series", series_}};
-      charts.push_back({{"title", title}, {"caption", caption}, {"data", io::dump_json(data)}});
-    }
-  }
-
- private:
-  std::string type_;
-  std::string unit_;
-  std::vector<std::string> labels_;
-  Json series_ = Json::object();
-};
 
 void add_speedups(Json& charts, PointCases point, const Bandwidth& bandwidth) {
   Chart chart("speedup", "×");
@@ -74,7 +45,6 @@ void add_sweep(Json& charts, const ExperimentResult& experiment, const std::stri
   Chart time(numeric ? "line" : "dots", "seconds");
   Chart rate(numeric ? "line" : "dots", "% of copy");
   std::string item;
-  int labels = 0;
   for (const PointCases point : points_of(experiment)) {
     const CaseResult& first = point.front();
     if (first.input != start.input || std::ranges::any_of(held, [&](const std::string& name) {
@@ -82,7 +52,6 @@ void add_sweep(Json& charts, const ExperimentResult& experiment, const std::stri
         })) {
       continue;
     }
-    ++labels;
     time.add_label(value_at(first, parameter));
     rate.add_label(value_at(first, parameter));
     for (const CaseResult& result : point) {
@@ -96,7 +65,7 @@ void add_sweep(Json& charts, const ExperimentResult& experiment, const std::stri
       }
     }
   }
-  if (labels > 1) {
+  if (time.labels() > 1) {
     time.add_to(charts, fmt::format("Time per {} by {}", item, parameter), caption);
     rate.add_to(charts, fmt::format("Bandwidth by {}", parameter),
                 caption + "; against a copy on the same device");

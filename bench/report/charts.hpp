@@ -4,8 +4,7 @@
 
 namespace twinbench::bench {
 
-/// An experiment's charts: each has a title, a caption and, as JSON text, the data that report.js
-/// draws.
+/// An experiment's charts, each as `Chart::add_to` writes it.
 Json make_charts(const ExperimentResult& experiment, const Bandwidth& bandwidth);
 
 }  // namespace twinbench::bench

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "bench/report/chart.hpp"
 #include "bench/report/claim_verdict.hpp"
 #include "io/json_file.hpp"
 
@@ -60,62 +61,54 @@ Json claim_view(const Claim& claim, const JudgedClaim& judged) {
 }
 
 /// Published and measured figures as bars side by side.
-class Bars {
- public:
-  void add(const std::string& label, const ClaimCell& cell, const MeasuredCell& measured) {
-    // The axis is logarithmic.
-    if (measured.own > 0 && cell.published.value_or(1) > 0) {
-      set("published", cell.published.value_or(no_figure));
-      set("measured", measured.own);
-      set("compared with", measured.equal);
-      set("tuned", measured.tuned);
-      labels_.push_back(label);
+void add_bars(Chart& chart, const std::string& label, const ClaimCell& cell,
+              const MeasuredCell& measured) {
+  // The axis is logarithmic.
+  if (measured.own > 0 && cell.published.value_or(1) > 0) {
+    chart.add_label(label);
+    for (const auto& [series, value] : {std::pair("published", cell.published.value_or(no_figure)),
+                                        {"measured", measured.own},
+                                        {"compared with", measured.equal},
+                                        {"tuned", measured.tuned}}) {
+      if (value > 0) {
+        chart.set(series, value);
+      }
     }
   }
+}
 
-  void add_to(Json& charts, const std::string& title, const std::string& unit) const {
-    if (labels_.size() > 1) {
-      const Json data{{"type", "bars"}, {"unit", unit}, {"labels", labels_}, {"series", series_}};
-      charts.push_back({{"title", title}, {"data", io::dump_json(data)}});
-    }
+void add_if_several(Json& charts, const Chart& bars, const std::string& title) {
+  if (bars.labels() > 1) {
+    bars.add_to(charts, title, "");
   }
-
- private:
-  void set(const char* name, double value) {
-    if (value > 0) {
-      series_[name]["values"][labels_.size()] = value;
-    }
-  }
-
-  std::vector<std::string> labels_;
-  Json series_ = Json::object();
-};
+}
 
 struct Table {
   std::string title;
   Json claims = Json::array();
   Json charts = Json::array();
-  std::map<std::string, Bars> single_figures;  // By unit.
+  std::map<std::string, Chart> single_figures;  // By unit.
 
   void add(const Claim& claim, const JudgedClaim& judged) {
     claims.push_back(claim_view(claim, judged));
     if (claim.cells.size() == 1) {
       if (!claim.unit.empty()) {
-        single_figures[claim.unit].add(claim.title, claim.cells.front(), judged.cells.front());
+        add_bars(single_figures.try_emplace(claim.unit, "bars", claim.unit).first->second,
+                 claim.title, claim.cells.front(), judged.cells.front());
       }
       return;
     }
-    Bars bars;
+    Chart bars("bars", claim.unit);
     for (std::size_t index = 0; index < claim.cells.size(); ++index) {
-      bars.add(claim.cells[index].label, claim.cells[index], judged.cells[index]);
+      add_bars(bars, claim.cells[index].label, claim.cells[index], judged.cells[index]);
     }
-    bars.add_to(charts, claim.title, claim.unit);
+    add_if_several(charts, bars, claim.title);
   }
 
   [[nodiscard]] Json view() const {
     Json all = charts;
     for (const auto& [unit, bars] : single_figures) {
-      bars.add_to(all, title, unit);
+      add_if_several(all, bars, title);
     }
     return {{"title", title}, {"claims", claims}, {"charts", all}};
   }

@@ -139,14 +139,9 @@ const CaseResult* fastest_own(PointCases point, Device device) {
 }
 
 std::vector<double> seconds_of_each_process(const CaseResult& result, Clock clock) {
-  const bool on_device = clock == Clock::device;
-  auto first = (on_device ? result.device_seconds : result.end_to_end_seconds).begin();
-  std::vector<double> medians;
-  for (const ProcessSamples& process : processes_of(result)) {
-    const auto last =
-        first + static_cast<std::ptrdiff_t>(on_device ? process.device : process.end_to_end);
-    medians.push_back(median({first, last}) / result.work.items);
-    first = last;
+  std::vector<double> medians(processes_of(result).size());
+  for (std::size_t process = 0; process < medians.size(); ++process) {
+    medians[process] = median(samples_of(result, clock, process)) / result.work.items;
   }
   return medians;
 }

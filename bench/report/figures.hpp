@@ -50,8 +50,6 @@ Figures figures_of(const CaseResult& result, PointCases point, const Bandwidth& 
 /// The fastest of our own variants on `device`, or null.
 const CaseResult* fastest_own(PointCases point, Device device);
 
-enum class Clock : std::uint8_t { device, end_to_end };
-
 /// The median time per item in each process that timed the case.
 std::vector<double> seconds_of_each_process(const CaseResult& result, Clock clock);
 

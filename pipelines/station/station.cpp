@@ -62,6 +62,20 @@ Station::Setup Station::setup() const {
   return setup_;
 }
 
+Station::Setup Station::setup_with_recipe() const {
+  Setup current = setup();
+  if (!current.inspector) {
+    throw Conflict("no recipe has been taught");
+  }
+  return current;
+}
+
+void Station::require_saved(const std::string& name) const {
+  if (!recipes_.contains(name)) {
+    throw Conflict(fmt::format("there is no recipe '{}'", name));
+  }
+}
+
 Json Station::adopt(Setup changed) {
   {
     const std::scoped_lock lock(setup_mutex_);
@@ -164,11 +178,7 @@ Json Station::freeze() {
 
 Json Station::reopen() {
   const std::scoped_lock lock(editing_);
-  const Setup current = setup();
-  if (!current.inspector) {
-    throw Conflict("no recipe has been taught");
-  }
-  return set_reference(current.recipe.references);
+  return set_reference(setup_with_recipe().recipe.references);
 }
 
 Json Station::set_reference(const std::vector<cv::Mat>& pictures) {
@@ -200,10 +210,7 @@ Json Station::teach(const Settings& settings, std::optional<int> reference) {
 
 Json Station::save(const std::string& name, bool replace) {
   const std::scoped_lock lock(editing_);
-  Setup changed = setup();
-  if (!changed.inspector) {
-    throw Conflict("no recipe has been taught");
-  }
+  Setup changed = setup_with_recipe();
   if (recipes_.contains(name) && !replace) {
     throw Conflict("there is a recipe of that name already");
   }
@@ -216,9 +223,7 @@ Json Station::save(const std::string& name, bool replace) {
 
 Json Station::load(const std::string& name) {
   const std::scoped_lock lock(editing_);
-  if (!recipes_.contains(name)) {
-    throw Conflict(fmt::format("there is no recipe '{}'", name));
-  }
+  require_saved(name);
   Setup changed = taught(recipes_.load(name));
   changed.saved = true;
   recipes_.set_active(name);
@@ -227,9 +232,7 @@ Json Station::load(const std::string& name) {
 
 Json Station::remove(const std::string& name) {
   const std::scoped_lock lock(editing_);
-  if (!recipes_.contains(name)) {
-    throw Conflict(fmt::format("there is no recipe '{}'", name));
-  }
+  require_saved(name);
   Setup changed = setup();
   if (changed.saved && changed.recipe.name == name) {
     changed.saved = false;

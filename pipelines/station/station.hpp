@@ -65,6 +65,10 @@ class Station {
   };
 
   [[nodiscard]] Setup setup() const;
+  // These two throw Conflict.
+  [[nodiscard]] Setup setup_with_recipe() const;
+  void require_saved(const std::string& name) const;
+
   Json adopt(Setup changed);
   Json set_reference(const std::vector<cv::Mat>& pictures);
   [[nodiscard]] Setup taught(Recipe recipe) const;
