@@ -28,6 +28,10 @@ struct Window {
   int after = 0;
 
   [[nodiscard]] constexpr int extent() const { return (size - 1) * dilation + 1; }
+  /// Whether it moves by single pixels, and has no gaps.
+  [[nodiscard]] constexpr bool slides() const { return stride == 1 && dilation == 1; }
+  [[nodiscard]] constexpr bool is_padded() const { return before + after > 0; }
+  [[nodiscard]] constexpr bool is_plain() const { return slides() && !is_padded(); }
   /// Where a tap of the window at `place` lies in the input.
   [[nodiscard]] constexpr int source(int place, int tap = 0) const {
     return place * stride - before + tap * dilation;

@@ -113,12 +113,9 @@ Network fuse(Network network) {
 }
 
 std::optional<Layer> compose(const Layer& first, const Layer& second) {
-  const auto slides = [](const Window& window) {
-    return window.stride == 1 && window.dilation == 1;
-  };
   if (first.activation != Activation() || first.groups != 1 || second.groups != 1 ||
-      !slides(first.down) || !slides(first.across) || second.down != Window{second.down.size} ||
-      second.across != Window{second.across.size}) {
+      !first.down.slides() || !first.across.slides() || !second.down.is_plain() ||
+      !second.across.is_plain()) {
     return std::nullopt;
   }
   Layer both = first;

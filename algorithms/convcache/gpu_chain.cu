@@ -1,15 +1,11 @@
 // A chain of narrow convolutions in one kernel. A block takes a tile through all layers in shared
-// memory, so only the frame and the last output touch the GPU's own. To cache, each block keeps the
-// pixels that its tile was last computed from, and leaves at once if they still serve.
+// memory, so only the frame and the last output touch the GPU's own.
 
 #include <cuda_pipeline.h>
 
-#include "algorithms/common/cuda_check.hpp"
-#include "algorithms/common/stage.hpp"
 #include "algorithms/convcache/factories.hpp"
 #include "algorithms/convcache/fuse.hpp"
-#include "algorithms/convcache/gpu_pixels.cuh"
-#include "algorithms/convcache/program.hpp"
+#include "algorithms/convcache/gpu_tile_runner.cuh"
 
 namespace twinbench::convcache {
 namespace {
@@ -70,8 +66,6 @@ struct Chain {
   Normaliser<T> normalise;
   bool pads_input;
   T* output;
-  uint4* held;  ///< Null for no cache.
-  std::uint8_t* recomputed;
 };
 
 template <typename T>
@@ -277,25 +271,6 @@ __device__ Quads load_quads(const std::uint8_t* __restrict__ frame, const Patch&
   return quads;
 }
 
-__device__ Drift drift_of_block(const Quads& quads, const Quads& held) {
-  __shared__ std::array<uint2, most_threads / 32> of_warps;
-  Drift drift;
-#pragma unroll
-  for (int quad = 0; quad < quads_a_thread; ++quad) {
-    add_difference(drift, quads[quad].x, held[quad].x);
-    add_difference(drift, quads[quad].y, held[quad].y);
-    add_difference(drift, quads[quad].z, held[quad].z);
-    add_difference(drift, quads[quad].w, held[quad].w);
-  }
-  drift = over_warp(drift);
-  if (threadIdx.x % 32 == 0) {
-    of_warps[threadIdx.x / 32] = {drift.largest, drift.squares};
-  }
-  __syncthreads();
-  const uint2 part = threadIdx.x % 32 < blockDim.x / 32 ? of_warps[threadIdx.x % 32] : uint2{};
-  return over_warp({part.x, part.y});
-}
-
 template <typename T>
 __device__ void store_quad(const Chain<T>& chain, T* shared, int2 corner, int y, int x,
                            uint4 quad) {
@@ -319,32 +294,28 @@ __device__ void store_quad(const Chain<T>& chain, T* shared, int2 corner, int y,
 
 /// Brings in the block's pixels, unless those that it holds still serve. Returns whether it did.
 template <typename T>
-__device__ bool take_pixels(const Chain<T>& chain, const std::uint8_t* frame, float threshold,
-                            T* shared, int2 corner) {
+__device__ bool take_pixels(const Chain<T>& chain, const std::uint8_t* frame,
+                            const TileCache& cache, T* shared, int2 corner) {
   const Patch& patch = chain.links[0].from;
   const Column column{divide_up(patch.width, 4)};
-  const unsigned tile = blockIdx.y * gridDim.x + blockIdx.x;
   const auto held_at = [&](int quad) {
-    return chain.held +
-           ((static_cast<std::size_t>(tile) * patch.height + column.row(quad)) * column.across +
-            column.x / 4);
+    return &cache.held_at(column.row(quad) * column.across + column.x / 4);
   };
   Quads held{};
 #pragma unroll
   for (int quad = 0; quad < quads_a_thread; ++quad) {
-    if (chain.held != nullptr && column.row(quad) < patch.height) {
+    if (cache.held != nullptr && column.row(quad) < patch.height) {
       held[quad] = *held_at(quad);
     }
   }
   const Quads quads = load_quads(frame, patch, corner, column);
-  if (chain.held != nullptr) {
-    const bool stale =
-        drift_of_block(quads, held)
-            .exceeds(threshold, 4 * column.across * patch.height * patch.tensor.channels);
-    if (threadIdx.x == 0) {
-      chain.recomputed[tile] = stale ? 1 : 0;
+  if (cache.held != nullptr) {
+    Drift drift;
+#pragma unroll
+    for (int quad = 0; quad < quads_a_thread; ++quad) {
+      add_difference(drift, quads[quad], held[quad]);
     }
-    if (!stale) {
+    if (!cache.is_stale(drift, 4 * column.across * patch.height * patch.tensor.channels)) {
       return false;
     }
   }
@@ -352,7 +323,7 @@ __device__ bool take_pixels(const Chain<T>& chain, const std::uint8_t* frame, fl
   for (int quad = 0; quad < quads_a_thread; ++quad) {
     if (column.row(quad) < patch.height) {
       store_quad(chain, shared, corner, column.row(quad), column.x, quads[quad]);
-      if (chain.held != nullptr) {
+      if (cache.held != nullptr) {
         *held_at(quad) = quads[quad];
       }
     }
@@ -365,7 +336,7 @@ template <typename T, bool Thin>
 __global__ void __launch_bounds__(Thin ? most_threads * 4 / 3 : most_threads,
                                   sizeof(T) == 4 ? 2 : 1)
     run_chain(const __grid_constant__ Chain<T> chain, const std::uint8_t* __restrict__ frame,
-              float threshold) {
+              TileCache cache) {
   extern __shared__ int4 storage[];  // NOLINT(modernize-avoid-c-arrays): CUDA's syntax
   auto* const shared = reinterpret_cast<T*>(storage);
   const auto thread = static_cast<int>(threadIdx.x);
@@ -378,7 +349,7 @@ __global__ void __launch_bounds__(Thin ? most_threads * 4 / 3 : most_threads,
     __pipeline_memcpy_async(shared + index, chain.weights + index, sizeof(Packet<T>));
   }
   __pipeline_commit();
-  const bool stale = take_pixels(chain, frame, threshold, shared, corner);
+  const bool stale = take_pixels(chain, frame, cache, shared, corner);
   __pipeline_wait_prior(0);
   if (!stale) {
     return;
@@ -418,12 +389,9 @@ __global__ void __launch_bounds__(Thin ? most_threads * 4 / 3 : most_threads,
 bool is_thin(const Layer& layer) { return layer.shape.channels <= most_thin_channels; }
 
 bool is_narrow(const Layer& layer) {
-  const auto slides = [](const Window& window) {
-    return window.stride == 1 && window.dilation == 1;
-  };
   return layer.groups == 1 && layer.shape.channels <= most_channels &&
          layer.across.size <= (is_thin(layer) ? widest_thin_kernel : widest_kernel) &&
-         slides(layer.down) && slides(layer.across);
+         layer.down.slides() && layer.across.slides();
 }
 
 /// Multiplies each stretch of layers without activations between them into one, where that takes no
@@ -508,7 +476,7 @@ Tiling tiling_of(const Network& network, int width, int height, int weight_count
 }
 
 template <typename T>
-class ChainRunner final : public Runner {
+class ChainRunner final : public TileRunner<T> {
  public:
   ChainRunner(const Network& network, bool caches)
       : chain_{.layers = network.last(), .normalise = Normaliser<T>(network)},
@@ -524,9 +492,8 @@ class ChainRunner final : public Runner {
                              layer.down.size,
                              static_cast<int>(weights.size()),
                              !padding_follows && layer.activation == Activation(),
-                             make_activator<T>(arena_, layer.activation)};
-      padding_follows =
-          layer.down.before + layer.down.after + layer.across.before + layer.across.after > 0;
+                             make_activator<T>(this->arena(), layer.activation)};
+      padding_follows = layer.down.is_padded() || layer.across.is_padded();
       append_weights(layer, weights);
     }
     chain_.pads_input = padding_follows;
@@ -539,44 +506,20 @@ class ChainRunner final : public Runner {
       chain_.links[index].from = tiling_.patches[index];
       chain_.links[index].to = tiling_.patches[index + 1];
     }
-    chain_.weights = arena_.add<T>(weights);
-    chain_.output = arena_.zeros<T>(tiling_.patches.back().tensor.size());
-    if (caches) {
-      chain_.held = arena_.zeros<uint4>(tiles() * divide_up(tiling_.patches[0].width, 4) *
-                                        tiling_.patches[0].height);
-      chain_.recomputed = arena_.zeros<std::uint8_t>(tiles());
-    }
+    chain_.weights = this->arena().template add<T>(weights);
+    const Patch& first = tiling_.patches.front();
+    chain_.output = this->allocate(tiling_.patches.back().tensor, tiling_.grid,
+                                   caches ? divide_up(first.width, 4) * first.height : 0)
+                        .data;
   }
 
   [[nodiscard]] bool fits() const { return tiling_.cost < HUGE_VAL; }
-  void reset() override { fresh_ = true; }
-
-  void run(Stream stream, const std::uint8_t* frame, float threshold) override {
-    run_stage(stream, "layers", [&] {
-      kernel_<<<tiling_.grid, tiling_.threads, tiling_.values * sizeof(T), stream.handle>>>(
-          chain_, frame, fresh_ ? -1 : threshold);
-      check_launch("a chain of convolutions");
-    });
-    fresh_ = false;
-  }
-
-  void export_output(Stream stream, int /*output*/, void* values) override {
-    gpu::copy(stream.handle, values, chain_.output,
-              tiling_.patches.back().tensor.size() * sizeof(T));
-  }
-
-  Activity activity(Stream stream) override {
-    Activity activity{static_cast<int>(tiling_.grid.x), static_cast<int>(tiling_.grid.y),
-                      std::vector<std::uint8_t>(tiles(), 1)};
-    if (chain_.held != nullptr) {
-      gpu::copy(stream.handle, activity.recomputed.data(), chain_.recomputed, tiles());
-      gpu::synchronize(stream.handle);
-    }
-    return activity;
-  }
 
  private:
-  [[nodiscard]] std::size_t tiles() const { return std::size_t{tiling_.grid.x} * tiling_.grid.y; }
+  void launch(Stream stream, const std::uint8_t* frame, const TileCache& cache) override {
+    kernel_<<<tiling_.grid, tiling_.threads, tiling_.values * sizeof(T), stream.handle>>>(
+        chain_, frame, cache);
+  }
 
   static void append_weights(const Layer& layer, std::vector<double>& weights) {
     const auto end_packet = [&] {
@@ -620,11 +563,9 @@ class ChainRunner final : public Runner {
     }
   }
 
-  Arena arena_{Device::gpu};
   Chain<T> chain_;
-  void (*kernel_)(Chain<T>, const std::uint8_t*, float);
+  void (*kernel_)(Chain<T>, const std::uint8_t*, TileCache);
   Tiling tiling_;
-  bool fresh_ = true;
 };
 
 template <typename T>
@@ -641,6 +582,9 @@ std::unique_ptr<Runner> make_gpu_chain(const Network& fused, Precision precision
     return nullptr;
   }
   const Network folded = fold_linear_stretches(fused);
+  if (std::unique_ptr<Runner> single = make_gpu_byte_layer(folded, precision, caches)) {
+    return single;
+  }
   return precision == Precision::fp64 ? make_if_it_fits<double>(folded, caches)
                                       : make_if_it_fits<float>(folded, caches);
 }

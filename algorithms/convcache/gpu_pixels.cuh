@@ -31,6 +31,13 @@ __device__ inline void add_difference(Drift& drift, unsigned pixel, unsigned hel
   drift.largest = max(drift.largest, max(larger & 0xFFFF, larger >> 16));
 }
 
+__device__ inline void add_difference(Drift& drift, uint4 words, uint4 held) {
+  add_difference(drift, words.x, held.x);
+  add_difference(drift, words.y, held.y);
+  add_difference(drift, words.z, held.z);
+  add_difference(drift, words.w, held.w);
+}
+
 __device__ inline Drift over_warp(Drift drift) {
   namespace cg = cooperative_groups;
   const auto warp = cg::tiled_partition<32>(cg::this_thread_block());

@@ -6,6 +6,7 @@
 
 #include "algorithms/convcache/audit.hpp"
 #include "algorithms/convcache/factories.hpp"
+#include "algorithms/convcache/fixed_point.hpp"
 #include "algorithms/convcache/fuse.hpp"
 #include "tests/support/networks.hpp"
 #include "tests/support/property.hpp"
@@ -298,6 +299,56 @@ TEST_P(TunedRunnerVariant, RunsEveryKindOfLayerAndEqualsTheDenseVariantBitForBit
   }
 }
 
+// On the GPU, such a network works on the frame's bytes, in integers.
+TEST_P(TunedRunnerVariant, HasAnySingleLayerWithoutPadding) {
+  EXPECT_TRUE(rc::check([&] {
+    const int channels = any_in(1, 7);
+    const Window down{any_in(1, 19)};
+    const Window across{any_in(1, channels <= 3 ? 11 : 6)};
+    NetworkMaker maker({any_in(1, 5), down.size + any_in(0, 40), across.size + any_in(0, 280)});
+    maker.network.mean = maker.values(maker.network.input.channels, 100);
+    maker.network.scale = maker.values(maker.network.input.channels, 0.01);
+    maker.convolve(0, channels, down, across,
+                   any_in(0, 2) == 0 ? Activation() : Activation{.slopes = maker.values(channels)});
+    const Precision precision = *rc::gen::elementOf(precisions());
+    RC_ASSERT(worst_error(variant, maker.finish(), precision, 2) < tolerance_of(precision));
+  }));
+}
+
+TEST_P(TunedRunnerVariant, HasASingleLayerOnAFrameThatFillsAGpu) {
+  NetworkMaker maker({3, 3001, 131});
+  maker.convolve(0, 1, {9}, {2}, Activation::relu());
+  const Network network = maker.finish();
+  for (const Precision precision : precisions()) {
+    EXPECT_LT(worst_error(variant, network, precision, 2), tolerance_of(precision));
+  }
+}
+
+// The sums must not be the small difference of large ones.
+TEST_P(TunedRunnerVariant, IsPreciseOnABlackFrame) {
+  const Network network = published_network(20, 20);
+  const Frame black(network.input.size(), 0);
+  Session session(variant, network, Precision::fp32);
+  session.run(black);
+  EXPECT_LT(error_between(session.outputs(), expected_for(network, black)), 1e-6);
+}
+
+TEST_P(TunedRunnerVariant, SeesAChangeInAnyByteOfTheFrame) {
+  NetworkMaker maker({3, 19, 133});
+  maker.convolve(0, 1, {3}, {3});
+  const Network network = maker.finish();
+  Session session(variant, network, precisions().front());
+  Frame frame = any_frame(network.input, 1);
+  session.run(frame);
+  session.run(frame);
+  EXPECT_EQ(session.share(), 0);
+  for (std::size_t index = 0; index < frame.size(); index += 20) {
+    frame[index] ^= 1;
+    session.run(frame);
+    ASSERT_GT(session.share(), 0) << index;
+  }
+}
+
 // On the GPU, such layers share each sum among several lanes.
 TEST_P(TunedRunnerVariant, HasManyChannelsOnASmallPicture) {
   for (const auto& [side, inputs, outputs] : {std::tuple(11, 150, 5), {11, 19, 3}, {96, 18, 64}}) {
@@ -387,6 +438,23 @@ RC_GTEST_PROP(Convcache, TwoLinearConvolutionsComposeIntoOne, ()) {
   RC_ASSERT(error_between(reference::evaluate(together, frame.data())[0],
                           reference::evaluate(apart, frame.data())[0]) < 1e-12);
   RC_ASSERT(!compose(apart.layers[1], apart.layers[0]));
+}
+
+RC_GTEST_PROP(Convcache, FixedPointDigitsGiveBackTheWeights, ()) {
+  NetworkMaker maker({1, 5, 5});
+  maker.random = Random(any_in(0, 1000));
+  maker.convolve(0, 1, {5}, {5});
+  const int digits = *rc::gen::element(3, 7);
+  const FixedPointLayer fixed = to_fixed_point(maker.network, digits);
+  for (std::size_t tap = 0; tap < fixed.weights.size(); ++tap) {
+    std::int64_t joined = 0;
+    for (int place = digits - 1; place >= 0; --place) {
+      joined = 256 * joined + digit_of(fixed.weights[tap], place);
+    }
+    RC_ASSERT(joined == fixed.weights[tap]);
+    RC_ASSERT(std::abs(64 * fixed.unit[0] * static_cast<double>(joined) -
+                       maker.network.layers[0].weights[tap]) < (digits == 3 ? 1e-7 : 3e-16));
+  }
 }
 
 TEST(Convcache, FusingLeavesATensorThatIsUsedTwice) {
