@@ -4,7 +4,7 @@
 
 #include "algorithms/matching/gpu_matcher.cuh"
 
-/// What the two brute-force kernels share. In both, a dot product becomes a key and meets the two
+/// What the brute-force kernels share. In all, a dot product becomes a key and meets the two
 /// best so far while it is still in its register, so no distance is ever stored.
 namespace twinbench::matching {
 
@@ -12,6 +12,7 @@ namespace twinbench::matching {
 // other.
 inline constexpr int quad = 4;
 inline constexpr int quads = warp_lanes / quad;
+inline constexpr int portable_block_queries = 256;
 inline constexpr int most_block_queries = 384;
 
 /// Unsigned, because the product may wrap; the key does not.
@@ -80,6 +81,9 @@ class ExactMatcher : public GpuMatcher {
   using GpuMatcher::GpuMatcher;
 
  protected:
+  /// With the portable kernel.
+  virtual void search_many(Stream stream, const Search& search);
+
   /// One for each stored feature. The padding has a key that never wins.
   [[nodiscard]] const int* key_offsets() const { return key_offsets_.data(); }
 
@@ -89,6 +93,13 @@ class ExactMatcher : public GpuMatcher {
 
  private:
   void index(Stream stream, const Store& store) final;
+  void search(Stream stream, const Search& search, std::span<const Task> /*tasks*/) final {
+    if (!search_if_few(stream, search)) {
+      search_many(stream, search);
+    }
+  }
+  /// False, with nothing queued, if there is enough work to fill the GPU for a while.
+  bool search_if_few(Stream stream, const Search& search);
 
   Buffer<int> key_offsets_;
   int multiprocessors_ = gpu::properties().multiprocessors;

@@ -185,7 +185,14 @@ class HopperExact final : public ExactMatcher {
   }
 
  private:
-  void search(Stream stream, const Search& search, std::span<const Task> /*tasks*/) override {
+  void search_many(Stream stream, const Search& search) override {
+    // Small images of some sizes fill the portable kernel's blocks much better.
+    const auto rows = [&](int block) { return divide_up(search.most_queries, block) * block; };
+    if (2 * rows(block_queries) >= 3 * rows(portable_block_queries) &&
+        search.most_targets <= 2 * key_window) {
+      ExactMatcher::search_many(stream, search);
+      return;
+    }
     search_in_slices(stream, search, block_queries, [&](dim3 grid, Slicing slicing) {
       search_exactly<<<grid, block_threads, shared_bytes, stream.handle>>>(
           search, slicing, key_offsets(), key_per_dot);

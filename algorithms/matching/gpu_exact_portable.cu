@@ -6,7 +6,7 @@
 #include <cuda/std/array>
 
 #include "algorithms/matching/factories.hpp"
-#include "algorithms/matching/gpu_exact.cuh"
+#include "algorithms/matching/quarter.cuh"
 
 namespace twinbench::matching {
 namespace {
@@ -17,15 +17,9 @@ constexpr int lane_rows = 8;
 constexpr int warp_queries = lane_rows * quads;
 constexpr int block_threads = 128;
 constexpr int block_queries = block_threads / warp_lanes * warp_queries;
-static_assert(block_queries <= most_block_queries);
+static_assert(block_queries == portable_block_queries);
 constexpr int tile_targets = image_alignment;
 static_assert(tile_targets == block_threads && key_window % tile_targets == 0);
-
-/// A lane's quarter of a descriptor. Any quarter will do, if both operands agree on it.
-struct Quarter {
-  uint4 first;
-  uint4 second;
-};
 
 struct Tile {
   array<uint4, std::size_t{tile_targets} * descriptor_chunks> chunks;
@@ -36,38 +30,6 @@ struct Tile {
     return chunks[target * descriptor_chunks + (index ^ (target % 2 * quad))];
   }
 };
-
-/// sums += the dot products, over 32 dimensions, of 16 queries (this lane has `upper` and `lower`)
-/// with 8 targets.
-__device__ void multiply_add(int4& sums, uint2 upper, uint2 lower, uint2 target) {
-#if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "
-      "{%0,%1,%2,%3};"
-      : "+r"(sums.x), "+r"(sums.y), "+r"(sums.z), "+r"(sums.w)
-      : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(target.x), "r"(target.y));
-#else
-  const auto eighth = [](int& first, int& second, unsigned query, unsigned other) {
-    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};"
-        : "+r"(first), "+r"(second)
-        : "r"(query), "r"(other));
-  };
-  eighth(sums.x, sums.y, upper.x, target.x);
-  eighth(sums.x, sums.y, upper.y, target.y);
-  eighth(sums.z, sums.w, lower.x, target.x);
-  eighth(sums.z, sums.w, lower.y, target.y);
-#endif
-}
-
-__device__ int4 dot_products(const Quarter& upper, const Quarter& lower, const Quarter& target) {
-  int4 sums{};
-  const auto add = [&](uint4 a, uint4 b, uint4 c) {
-    multiply_add(sums, {a.x, a.y}, {b.x, b.y}, {c.x, c.y});
-    multiply_add(sums, {a.z, a.w}, {b.z, b.w}, {c.z, c.w});
-  };
-  add(upper.first, lower.first, target.first);
-  add(upper.second, lower.second, target.second);
-  return sums;
-}
 
 __device__ void start_loading(Tile& tile, const Search& search, const int* key_offsets, int first) {
   const int thread = static_cast<int>(threadIdx.x);
@@ -89,14 +51,9 @@ __device__ void search_tile(Tile& tile, int first_target, const array<Quarter, l
   for (int first = 0; first < tile_targets; first += quads) {
     const int row = first + lane / quad;
     const Quarter target{tile.chunk(row, lane % quad), tile.chunk(row, lane % quad + quad)};
-    const int2 offsets = reinterpret_cast<const int2*>(&tile.key_offsets[first])[lane % quad];
 #pragma unroll
     for (int upper = 0; upper < lane_rows; upper += 2) {
-      const int4 dots = dot_products(queries[upper], queries[upper + 1], target);
-      keys[upper].add(to_key(dots.x, key_per_dot, offsets.x),
-                      to_key(dots.y, key_per_dot, offsets.y));
-      keys[upper + 1].add(to_key(dots.z, key_per_dot, offsets.x),
-                          to_key(dots.w, key_per_dot, offsets.y));
+      add_targets(&queries[upper], target, &tile.key_offsets[first], &keys[upper]);
     }
   }
 #pragma unroll
@@ -121,9 +78,8 @@ __global__ void __launch_bounds__(block_threads, 3)
   array<Quarter, lane_rows> queries{};
 #pragma unroll
   for (int row = 0; row < lane_rows; ++row) {
-    const uint4* const chunks =
-        search.descriptor(task.feature(min(query_of(row), task.queries - 1)));
-    queries[row] = {chunks[lane % quad], chunks[lane % quad + quad]};
+    queries[row] =
+        Quarter::of(search.descriptor(task.feature(min(query_of(row), task.queries - 1))));
   }
 
   // One tile loads while the one before it is searched.
@@ -144,30 +100,22 @@ __global__ void __launch_bounds__(block_threads, 3)
 
 #pragma unroll
   for (int row = 0; row < lane_rows; ++row) {
-    slicing.answer(search, task, query_of(row),
-                   keys[row].join(squared_distance(queries[row].first, {}) +
-                                  squared_distance(queries[row].second, {})));
+    slicing.answer(search, task, query_of(row), keys[row].join(queries[row].norm()));
   }
 }
 
-class PortableExact final : public ExactMatcher {
- public:
-  using ExactMatcher::ExactMatcher;
-
- private:
-  void search(Stream stream, const Search& search, std::span<const Task> /*tasks*/) override {
-    search_in_slices(stream, search, block_queries, [&](dim3 grid, Slicing slicing) {
-      search_exactly<<<grid, block_threads, 0, stream.handle>>>(search, slicing, key_offsets());
-      check_launch("search_exactly");
-    });
-  }
-};
-
 }  // namespace
+
+void ExactMatcher::search_many(Stream stream, const Search& search) {
+  search_in_slices(stream, search, block_queries, [&](dim3 grid, Slicing slicing) {
+    search_exactly<<<grid, block_threads, 0, stream.handle>>>(search, slicing, key_offsets());
+    check_launch("search_exactly");
+  });
+}
 
 std::unique_ptr<Matcher> make_gpu_exact_portable(const Parameters& parameters,
                                                  Images /*training*/) {
-  return std::make_unique<PortableExact>(parameters);
+  return std::make_unique<ExactMatcher>(parameters);
 }
 
 }  // namespace twinbench::matching

@@ -65,7 +65,8 @@ TEST_P(MatchingVariant, IsRightAtAwkwardSizes) {
 }
 
 TEST_P(MatchingVariant, IsRightForTooFewPairsToFillAGpu) {
-  const Set set = set_of({900, 1283, 5}, 800);
+  const Set set = set_of({900, 1283, 5, 4500}, 800);
+  EXPECT_GE(compare(variant(), set, {}, {{1, 3}}), 0);
   EXPECT_GT(compare(variant(), set, {}, {{0, 1}}), 100);
   EXPECT_GT(compare(variant(), set, {.cross_check = true}, {{1, 0}, {2, 1}, {1, 2}}), 100);
 }
@@ -94,6 +95,7 @@ TEST_P(MatchingVariant, IsRightForIdenticalAndExtremeDescriptors) {
       std::vector(700, full), std::vector(600, Descriptor{}), {full, {}}, {almost, {}, {1}}};
   EXPECT_GT(compare(variant(), set, {.ratio = 1}), 600);
   EXPECT_GE(compare(variant(), set, {.cross_check = true}), 2);
+  EXPECT_GE(compare(variant(), set, {.ratio = 1}, {{0, 2}, {1, 3}, {3, 0}, {2, 1}}), 0);
 }
 
 TEST_P(MatchingVariant, FindsTheLastFeatureOfAnImageThatFillsOneBucket) {
