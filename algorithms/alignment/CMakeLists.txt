@@ -1,7 +1,8 @@
 twinbench_library(alignment
   SOURCES
     alignment.cpp circles.cpp cpu.cpp cpu_kernels.cpp cpu_tuned.cpp judge.cpp limits.cpp model.cpp
-    probe.cpp published_aligner.cpp rigid_fit.cpp search.cpp teach.cpp tuned_aligner.cpp
+    picture_uploader.cpp probe.cpp published_aligner.cpp rigid_fit.cpp search.cpp teach.cpp
+    tuned_aligner.cpp
   CUDA_SOURCES gpu_published.cu gpu_tuned.cu
   PUBLIC twinbench::common
   PRIVATE opencv_core PkgConfig::highway)

@@ -8,6 +8,7 @@
 #include "algorithms/alignment/engine.hpp"
 #include "algorithms/alignment/factories.hpp"
 #include "algorithms/alignment/gpu_fit.cuh"
+#include "algorithms/alignment/picture_uploader.hpp"
 #include "algorithms/common/stage.hpp"
 
 namespace twinbench::alignment {
@@ -193,7 +194,14 @@ class GpuEngine final : public Engine {
   }
 
   void load(Stream stream, Picture scene) override {
-    run_stage(stream, "copy", [&] { pyramid_[0] = pictures_[0].upload(stream, scene); });
+    run_stage(stream, "copy", [&] {
+      if (PictureUploader::pays_for(scene)) {
+        pyramid_[0] = pictures_[0].shape(scene.width, scene.height);
+        uploader_.upload(stream, scene, pictures_[0].pixels());
+      } else {
+        pyramid_[0] = pictures_[0].upload(stream, scene);
+      }
+    });
     run_stage(stream, "pyramid", [&] {
       for (int level = 1; level < model_.levels; ++level) {
         const Picture halved =
@@ -279,6 +287,7 @@ class GpuEngine final : public Engine {
   Buffer<PatchLayers> layers_;
   std::vector<DeviceProbe> probes_;
   std::array<DevicePicture, most_levels> pictures_;
+  PictureUploader uploader_;
   Pyramid pyramid_;
   std::array<EdgeMap, most_levels> edges_;
   Buffer<Counts> counts_ = to_device<Counts>(std::array<Counts, 1>{});

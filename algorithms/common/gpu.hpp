@@ -50,6 +50,8 @@ void* allocate_device(std::size_t bytes);
 void* allocate_pinned(std::size_t bytes);
 void free_device(void* memory) noexcept;
 void free_pinned(void* memory) noexcept;
+/// False for pinned and for GPU memory.
+bool is_pageable(const void* memory);
 void copy(CUstream_st* stream, void* to, const void* from, std::size_t bytes);
 void fill(CUstream_st* stream, void* to, std::uint8_t value, std::size_t bytes);
 

@@ -20,6 +20,7 @@ void* allocate_device(std::size_t /*bytes*/) { refuse(); }
 void* allocate_pinned(std::size_t /*bytes*/) { refuse(); }
 void free_device(void* /*memory*/) noexcept {}
 void free_pinned(void* /*memory*/) noexcept {}
+bool is_pageable(const void* /*memory*/) { refuse(); }
 void copy(CUstream_st* /*stream*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {
   refuse();
 }

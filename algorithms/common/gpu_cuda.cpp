@@ -90,6 +90,12 @@ void free_device(void* memory) noexcept { cudaFree(memory); }
 
 void free_pinned(void* memory) noexcept { cudaFreeHost(memory); }
 
+bool is_pageable(const void* memory) {
+  cudaPointerAttributes attributes{};
+  check_cuda(cudaPointerGetAttributes(&attributes, memory), "asking where memory lies");
+  return attributes.type == cudaMemoryTypeUnregistered;
+}
+
 void copy(CUstream_st* stream, void* to, const void* from, std::size_t bytes) {
   check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copying memory");
 }

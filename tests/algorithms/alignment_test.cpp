@@ -101,6 +101,16 @@ TEST_P(TunedAlignerVariant, FindsAPatchInEachCornerOfAPictureWithPaddedRows) {
   }
 }
 
+// On a GPU, such a scene is uploaded in more parts than there are buffers for.
+TEST_P(TunedAlignerVariant, FindsTheBoardAtBothEndsOfATallScene) {
+  const std::unique_ptr<Aligner> aligner = taught(board, two_patches());
+  for (const int top : {0, 34567}) {
+    cv::Mat scene(34567 + board.rows, 1001, CV_8U, cv::Scalar(110));
+    board.copyTo(scene({{600, top}, board.size()}));
+    EXPECT_LT(error_of(aligner->align({}, view_of(scene)), {0, {600, 1.0 * top}}), 0.02) << top;
+  }
+}
+
 TEST_P(TunedAlignerVariant, RefusesOtherBoards) {
   const std::unique_ptr<Aligner> aligner = taught(board, two_patches());
   for (const cv::Mat& other : {any_board(2), mirrored(board), cv::Mat(255 - board), blank()}) {
