@@ -12,6 +12,10 @@ namespace twinbench {
 /// one in order, which suits uneven work. The first exception stops that, and is thrown again here.
 template <typename Work>
 void parallel_for_each(std::size_t count, const Work& work) {
+  if (count == 1) {
+    work(0);
+    return;
+  }
   std::atomic<std::size_t> next = 0;
   std::exception_ptr failure;
   std::once_flag failed;

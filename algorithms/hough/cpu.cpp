@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <limits>
+#include <mutex>
 
 #include "algorithms/common/buffer.hpp"
 #include "algorithms/common/parallel.hpp"
@@ -121,9 +122,13 @@ class CpuHistogrammer final : public Histogrammer {
     run_stage(stream, "map", [&] {
       const ConformalMap<Cell> map(binning_, events);
       voters_.resize(events.hits());
-      for (int hit = 0; hit < events.hits(); ++hit) {
-        voters_[hit] = map(hit);
-      }
+      const auto map_part = [&](std::size_t part) {
+        const int first = static_cast<int>(part) * part_hits;
+        for (int hit = first; hit < std::min(first + part_hits, events.hits()); ++hit) {
+          voters_[hit] = map(hit);
+        }
+      };
+      parallel_for_each(divide_up(events.hits(), part_hits), map_part);
     });
     run_stage(stream, "vote", [&] {
       // So few votes take less time than clearing and copying tiles, and waking threads for that.
@@ -132,18 +137,13 @@ class CpuHistogrammer final : public Histogrammer {
         fill_directly(static_cast<Cell*>(cells));
         return;
       }
-      const std::size_t tiles = divide_up(binning_.angles, tile_angles);
-      parallel_for_each(tiles * events.size(), [&](std::size_t task) {
-        const std::size_t event = task / tiles;
-        fill_tile(
-            {voters_.data() + events.starts[event], voters_.data() + events.starts[event + 1]},
-            static_cast<int>(task % tiles) * tile_angles,
-            static_cast<Cell*>(cells) + event * binning_.cells());
-      });
+      fill_in_tiles(events, static_cast<Cell*>(cells));
     });
   }
 
  private:
+  /// Enough to be worth waking a thread for.
+  static constexpr int part_hits = 1 << 14;
   /// Counts are tallied in 16 bits, so that the usual tile fits the first-level cache.
   static constexpr bool counts = std::is_same_v<Cell, Count>;
   using Tally = std::conditional_t<counts, std::uint16_t, Cell>;
@@ -158,7 +158,30 @@ class CpuHistogrammer final : public Histogrammer {
     }
   }
 
-  void fill_tile(std::span<const Voter<Cell>> voters, int first_angle, Cell* histogram) const {
+  /// With fewer tiles than threads, several threads share a tile's hits and add up what they find.
+  void fill_in_tiles(const Events& events, Cell* cells) const {
+    const std::size_t tiles = divide_up(binning_.angles, tile_angles);
+    const std::size_t tasks = std::max<std::size_t>(tiles * events.size(), 1);
+    const std::size_t parts =
+        std::max<std::size_t>(std::min(cv::getNumThreads() / tasks, voters_.size() / part_hits), 1);
+    std::mutex shared;
+    if (parts > 1) {
+      std::fill_n(cells, events.size() * binning_.cells(), 0);
+    }
+    parallel_for_each(tiles * events.size() * parts, [&](std::size_t task) {
+      const std::size_t event = task / parts / tiles;
+      const std::size_t hits = events.starts[event + 1] - events.starts[event];
+      const auto* const first = voters_.data() + events.starts[event];
+      const std::size_t part = task % parts;
+      fill_tile({first + hits * part / parts, first + hits * (part + 1) / parts},
+                static_cast<int>(task / parts % tiles) * tile_angles,
+                cells + event * binning_.cells(), parts > 1 ? &shared : nullptr);
+    });
+  }
+
+  /// With `shared`, it adds to the histogram under that lock.
+  void fill_tile(std::span<const Voter<Cell>> voters, int first_angle, Cell* histogram,
+                 std::mutex* shared) const {
     thread_local Buffer<Tally> storage;
     const std::size_t rows = binning_.rows();
     storage.reserve(Memory::host, rows * tile_angles);
@@ -174,10 +197,12 @@ class CpuHistogrammer final : public Histogrammer {
       } else {
         HWY_DYNAMIC_DISPATCH(vote_weights)(part, &directions_[first_angle], binning_.r_bins, tile);
       }
+      const auto lock =
+          shared != nullptr ? std::unique_lock(*shared) : std::unique_lock<std::mutex>();
       for (std::size_t row = 0; row < rows; ++row) {
         Cell* const target = histogram + row * binning_.angles + first_angle;
         const Tally* const source = tile + row * tile_angles;
-        if (!first) {
+        if (!first || shared != nullptr) {
           std::transform(source, source + width, target, target, std::plus<Cell>());
         } else if (width == tile_angles) {
           std::copy_n(source, tile_angles, target);  // A known length needs no loop.

@@ -4,6 +4,8 @@
 #include <hwy/cache_control.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <opencv2/core/utility.hpp>
 
 #include "algorithms/common/buffer.hpp"
@@ -28,6 +30,8 @@ class Cpu final : public Filter {
   /// A larger result would not stay in the cache for its next reader anyway.
   static constexpr std::size_t cached_values = 1 << 24;
   static constexpr int window = 2 * radius + 1;
+  /// A row of no more pixels than this is mostly ends, or too short for a vector.
+  static constexpr int narrow_width = 48;
 
   [[nodiscard]] std::size_t ring_bytes() const {
     return window * divide_up<std::size_t>(row_values_, 64) * 64;
@@ -42,8 +46,13 @@ class Cpu final : public Filter {
       with_samples(parameters().result, output, [&](auto* samples) {
         cv::parallel_for_(cv::Range(0, static_cast<int>(bands)), [&](const cv::Range& range) {
           for (int band = range.start; band < range.end; ++band) {
-            filter_band(input, samples, rows * band / bands, rows * (band + 1) / bands, band,
-                        bypass_cache);
+            const std::size_t begin = rows * band / bands;
+            const std::size_t end = rows * (band + 1) / bands;
+            if (format_.width <= narrow_width) {
+              filter_narrow_band(input, samples, begin, end);
+            } else {
+              filter_band(input, samples, begin, end, band, bypass_cache);
+            }
           }
         });
       });
@@ -78,6 +87,51 @@ class Cpu final : public Filter {
       }
     }
     hwy::FlushStream();
+  }
+
+  /// Lays rows end to end, each with its borders, and filters them as one long row.
+  template <typename Sample>
+  void filter_narrow_band(const std::uint8_t* input, Sample* output, std::size_t begin,
+                          std::size_t end) const {
+    constexpr int most_rows = 64;
+    constexpr std::size_t border = std::size_t{channels} * radius;
+    constexpr std::size_t widest = std::size_t{channels} * narrow_width + 2 * border;
+    std::array<std::uint8_t, (most_rows + 2 * radius) * widest> padded;
+    std::array<Sample, most_rows * widest> filtered;
+    const std::size_t pitch = row_values_ + 2 * border;
+    while (begin < end) {
+      const std::uint8_t* const frame = input + begin / format_.height * format_.bytes();
+      const int top = static_cast<int>(begin % format_.height);
+      const int count = std::min(static_cast<int>(std::min<std::size_t>(end - begin, most_rows)),
+                                 format_.height - top);
+      for (int row = 0; row < count + 2 * radius; ++row) {
+        pad_row(frame, std::clamp(top + row - radius, 0, format_.height - 1),
+                &padded[row * pitch + border]);
+      }
+      Rows rows{};
+      for (int tap = 0; tap < window; ++tap) {
+        rows[tap] = &padded[tap * pitch];
+      }
+      filter_row(rows, {count * (format_.width + 2 * radius), weights_, padded.data()},
+                 filtered.data());
+      for (int row = 0; row < count; ++row, ++begin) {
+        std::copy_n(&filtered[row * pitch + border], row_values_, output + begin * row_values_);
+      }
+    }
+  }
+
+  /// Writes a row as RGB, and its end pixels again before and after it.
+  void pad_row(const std::uint8_t* frame, int y, std::uint8_t* rgb) const {
+    if (format_.is_yuv()) {
+      convert_row(format_, frame, y, rgb);
+    } else {
+      std::copy_n(frame + y * row_values_, row_values_, rgb);
+    }
+    std::uint8_t* const last = rgb + row_values_ - channels;
+    for (int step = channels; step <= channels * radius; step += channels) {
+      std::memcpy(rgb - step, rgb, channels);
+      std::memcpy(last + step, last, channels);
+    }
   }
 
   [[nodiscard]] std::uint8_t* ring_row(int band, int y) const {

@@ -81,6 +81,7 @@ TEST_P(HoughVariant, TakesMoreBinsThanATileHoldsAndMoreVotesThan16Bits) {
   const int hits = GetParam() == "gpu-per-hit" ? 5000 : 70000;
   EXPECT_TRUE(agrees(GetParam(), {.angle_step = 100, .r_bins = 1}, any_events({hits}, false)));
   EXPECT_TRUE(agrees(GetParam(), {.angle_step = 9}, any_events({5000}, true)));
+  EXPECT_TRUE(agrees(GetParam(), {.angle_step = 45}, any_events({hits}, true)));
 }
 
 TEST_P(HoughVariant, AHitAlmostAtTheOriginVotesOutsideTheRange) {

@@ -86,10 +86,10 @@ class LaplacianVariant : public ::testing::TestWithParam<std::string_view> {
 
 TEST_P(LaplacianVariant, IsRightAtAwkwardSizes) {
   // Around a SIMD vector, a 160x64 tile and its seams.
-  expect_right_at(variant(), {{1, 1},    {2, 1},    {1, 2},     {3, 3},    {1, 131},  {5, 4},
-                              {16, 2},   {25, 3},   {26, 5},    {63, 7},   {64, 64},  {65, 65},
-                              {159, 63}, {160, 66}, {161, 17},  {162, 18}, {163, 19}, {165, 17},
-                              {176, 67}, {319, 17}, {321, 129}, {512, 511}});
+  expect_right_at(variant(), {{1, 1},    {2, 1},    {1, 2},    {3, 3},    {1, 131},   {5, 4},
+                              {16, 2},   {25, 3},   {26, 5},   {63, 7},   {64, 64},   {65, 65},
+                              {159, 63}, {160, 66}, {161, 17}, {162, 18}, {163, 19},  {165, 17},
+                              {48, 131}, {49, 65},  {176, 67}, {319, 17}, {321, 129}, {512, 511}});
 }
 
 TEST_P(LaplacianVariant, IsRightForAnyParametersAndAddresses) {
