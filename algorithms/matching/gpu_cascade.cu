@@ -218,13 +218,19 @@ class GpuCascade final : public HashedMatcher {
   }
 
  private:
-  void search(Stream stream, const Search& search, std::span<const Task> /*tasks*/) override {
-    // A block loads all the other image's codes, so it takes many queries, unless that leaves the
-    // GPU idle.
+  /// A block loads all the other image's codes, so it takes many queries, unless that leaves
+  /// multiprocessors idle.
+  [[nodiscard]] int queries_a_block(const Search& search) const {
     const std::int64_t queries = std::int64_t{search.most_queries} * search.task_count;
-    const int block_queries =
-        block_warps * static_cast<int>(std::clamp<std::int64_t>(
-                          queries / (std::int64_t{4} * block_warps * multiprocessors_), 2, 32));
+    const auto rounds = static_cast<int>(std::clamp<std::int64_t>(
+        queries / (std::int64_t{4} * block_warps * multiprocessors_), 2, 32));
+    const int one_wave =
+        divide_up(search.most_queries, std::max(multiprocessors_ / search.task_count, 1));
+    return std::min(block_warps * rounds, one_wave);
+  }
+
+  void search(Stream stream, const Search& search, std::span<const Task> /*tasks*/) override {
+    const int block_queries = queries_a_block(search);
     const dim3 grid(divide_up(search.most_queries, block_queries), search.task_count);
     if (const int code_bytes = search.most_targets * static_cast<int>(sizeof(Code));
         code_bytes <= room_for_codes_) {
