@@ -16,7 +16,7 @@ twinbench_program(twinbench_tests
     apps/convcache_test.cpp apps/match_test.cpp apps/reconstruct_test.cpp apps/station_test.cpp
     apps/faults_test.cpp apps/station_page_test.cpp
     bench/array_suite_test.cpp bench/claim_test.cpp bench/compare_test.cpp bench/gate_test.cpp
-    bench/profile_test.cpp bench/shard_test.cpp
+    bench/peers_test.cpp bench/profile_test.cpp bench/shard_test.cpp
     bench/experiment_test.cpp bench/report_test.cpp bench/run_test.cpp
     fuzz/corpus_test.cpp fuzz/parsers.cpp
     io/feature_file_test.cpp io/file_test.cpp io/hit_file_test.cpp io/onnx_test.cpp
