@@ -8,7 +8,6 @@
 
 #include "bench/report/chart.hpp"
 #include "bench/report/claim_verdict.hpp"
-#include "io/json_file.hpp"
 
 namespace twinbench::bench {
 namespace {
