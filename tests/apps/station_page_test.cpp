@@ -44,9 +44,16 @@ TEST_P(StationPage, FromTeachingToPose) {
     io::write_picture(folder_ / "camera/1.png", moved(board, pose, board.size()));
   };
   show(3.5);
-  ASSERT_TRUE(browser.shows("#angle", "3."));
-  EXPECT_NEAR(std::stod(browser.text("#x")), 1, 0.02);
-  EXPECT_NEAR(std::stod(browser.text("#y")), -0.5, 0.02);
+  // Read at one moment: on a busy machine the page may take a pose down as too old.
+  Json shown;
+  ASSERT_TRUE(eventually([&] {
+    shown = browser.evaluate(
+        "['angle', 'x', 'y'].map((id) => Number(document.getElementById(id).innerText) || 0)");
+    return shown[0] > 3;
+  }));
+  EXPECT_NEAR(shown[0], 3.5, 0.1);
+  EXPECT_NEAR(shown[1], 1, 0.02);
+  EXPECT_NEAR(shown[2], -0.5, 0.02);
   const std::string name = "<img src=x onerror=alert(1)> é";
   browser.type("#name", name);
   browser.click("#save");
@@ -91,6 +98,38 @@ TEST_P(StationPage, AsksForTheTokenAndEditsTwoCameras) {
   browser.click("#teach");
   EXPECT_TRUE(browser.shows("#recipe-name", "New recipe"));
   EXPECT_TRUE(browser.shows("#verdict", "PASS"));
+}
+
+TEST_P(StationPage, AnswersThatArriveLateDoNotUndoASave) {
+  const std::unique_ptr<Service> station = start_station(folder_, "--source demo");
+  const Browser browser(GetParam());
+  browser.open(station->address());
+  ASSERT_TRUE(browser.shows("#verdict", "PASS"));
+
+  // A slow network: the answers to every view and to the next list wait until they are released.
+  ASSERT_EQ(browser.evaluate(R"((held = [], holdList = true, send = fetch,
+      fetch = async (path, options) => {
+        const hold = path.startsWith("api/view") || (path === "api/recipes" && holdList);
+        holdList &&= path !== "api/recipes";
+        const response = await send(path, options);
+        const text = await response.text();
+        if (hold) await new Promise((release) => held.push(release));
+        return new Response(text, response);
+      }, dispatchEvent(new Event("focus"))))"),
+            true);
+  const auto holds = [&](int answers) {
+    return eventually([&] { return browser.evaluate("held.length") == answers; });
+  };
+  ASSERT_TRUE(holds(2));
+  browser.type("#name", "Line 3");
+  browser.click("#save");
+  ASSERT_TRUE(browser.shows("#saved", "Line 3"));
+
+  ASSERT_EQ(browser.evaluate("held.splice(0).map((release) => release()).length"), 2);
+  // The page asks for the next view only when it has dealt with the last.
+  ASSERT_TRUE(holds(1));
+  EXPECT_EQ(browser.text("#recipe-name"), "Line 3");
+  EXPECT_THAT(browser.text("#saved"), HasSubstr("Line 3"));
 }
 
 INSTANTIATE_TEST_SUITE_P(All, StationPage,

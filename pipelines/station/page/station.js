@@ -81,6 +81,7 @@ function paint(camera, picture, caption, { patches = [], centers = [], angle = 0
 
 let mode = "live";  // Or "watch", "once" or "teach".
 let turn = 0;       // Counts changes of mode, so that a late answer is not shown in the next one.
+let changes = 0;    // Counts changes to the recipes, so that an answer from before one does not undo it.
 let state = null;
 let expiry = 0;
 
@@ -105,13 +106,18 @@ function showState(latest) {
   byId("edit").disabled = byId("save").disabled = !recipe;
 }
 
+async function change(path, body) {
+  showState(await call(path, body));
+  ++changes;
+}
+
 function showNothing(why) {
   showResult(null, "No connection", why);
   screens.forEach((_, camera) => paint(camera, null, "no connection"));
 }
 
 async function refresh() {
-  const [asked, began] = [turn, performance.now()];
+  const [asked, known, began] = [turn, changes, performance.now()];
   const view = await call(mode === "watch" ? "view" : "view/inspected", undefined, 5);
   const pictures = await decodePictures(view);
   if (asked !== turn) return;
@@ -119,7 +125,7 @@ async function refresh() {
   // A pose is taken down when it is a second and a half old, whatever holds up the next.
   const left = 1500 - (performance.now() - began);
   const result = stamp || left > 0 ? view.result : null;
-  showState(view);
+  if (known === changes) showState(view);
   showResult(result, view.recipe ? "Not inspecting" : "No recipe", stamp || (left > 0 ? "" : "The connection is too slow."));
   screenOf(pictures.length - 1);
   pictures.forEach((picture, camera) => paint(
@@ -222,14 +228,17 @@ async function teach() {
     offset_mm: camera ? [number("offset0"), number("offset1")] : [0, 0],
   }));
   const settings = { cameras, ...Object.fromEntries(limits.map((name) => [name, number(name)])) };
-  showState(await call("teach", { settings, reference: draft.number }));
+  await change("teach", { settings, reference: draft.number });
   setMode("live");
 }
 
 // ---- Recipes
 
-async function listRecipes(chosen = byId("saved").value) {
+async function listRecipes(chosen) {
+  const known = changes;
   const { recipes } = await call("recipes");
+  if (known !== changes) return listRecipes(chosen);
+  chosen ??= byId("saved").value;
   byId("saved").replaceChildren(...recipes.map((name) => new Option(name, name, false, name === chosen)));
   if (!recipes.length) byId("saved").add(new Option("None saved", ""));
   for (const id of ["saved", "load", "delete"]) byId(id).disabled = !recipes.length;
@@ -239,14 +248,14 @@ async function save() {
   const name = byId("name").value.trim();
   const replace = (await call("recipes")).recipes.includes(name);
   if (replace && !confirm(`Replace the recipe "${name}"?`)) return;
-  showState(await call("recipes/save", { name, replace }));
+  await change("recipes/save", { name, replace });
   await listRecipes(name);
 }
 
 async function load() {
   const name = byId("saved").value;
   if (state?.recipe && !state.recipe.saved && !state.recipe.name && !confirm("The current recipe is not saved. Load the other?")) return;
-  showState(await call("recipes/load", { name }));
+  await change("recipes/load", { name });
   byId("name").value = name;
   setMode("live");
 }
@@ -254,7 +263,7 @@ async function load() {
 async function remove() {
   const name = byId("saved").value;
   if (!confirm(`Delete the recipe "${name}"?`)) return;
-  showState(await call("recipes/delete", { name }));
+  await change("recipes/delete", { name });
   await listRecipes();
 }
 
