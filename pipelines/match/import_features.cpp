@@ -155,8 +155,8 @@ Message answer(ImageQueue& queue, const Message& question) {
   return {};
 }
 
-void work_off(auto& queue, std::size_t threads, const MatchOptions& options) {
-  MemoryGate gate(host_memory_bytes() / 2 / ranks_on_this_host(options.ranks));
+void work_off(auto& queue, std::size_t threads, int local_ranks, const MatchOptions& options) {
+  MemoryGate gate(host_memory_bytes() / 2 / local_ranks);
   parallel_for_each(threads, [&](std::size_t /*thread*/) {
     for (Task task = queue.next(); !task.empty(); task = queue.next()) {
       Imported imported;
@@ -178,14 +178,17 @@ std::vector<std::string> import_features(std::span<const io::FolderImage> images
   ImageQueue queue(images, options, database);
   work_and_serve(
       options.ranks, Phase::features,
-      [&] { work_off(queue, std::min<std::size_t>(queue.size(), cv::getNumThreads()), options); },
+      [&] {
+        work_off(queue, std::min<std::size_t>(queue.size(), cv::getNumThreads()),
+                 ranks_on_this_host(options.ranks), options);
+      },
       [&](const Message& question) { return answer(queue, question); });
   return queue.unreadable;
 }
 
 void help_import_features(const MatchOptions& options) {
   RemoteImageQueue queue{*options.ranks};
-  work_off(queue, cv::getNumThreads(), options);
+  work_off(queue, cv::getNumThreads(), queue.ranks.local_size(), options);
   options.ranks->leave(Phase::features);
 }
 
