@@ -47,8 +47,8 @@ TEST_P(StationPage, FromTeachingToPose) {
   // Read at one moment: on a busy machine the page may take a pose down as too old.
   Json shown;
   ASSERT_TRUE(eventually([&] {
-    shown = browser.evaluate(
-        "['angle', 'x', 'y'].map((id) => Number(document.getElementById(id).innerText) || 0)");
+    shown = browser.evaluate(R"(["angle", "x", "y"].map((id) => document.getElementById(id))
+        .map((found) => (found.checkVisibility() && Number(found.innerText)) || 0))");
     return shown[0] > 3;
   }));
   EXPECT_NEAR(shown[0], 3.5, 0.1);
