@@ -1,9 +1,10 @@
 twinbench_library(convcache
   SOURCES
-    audit.cpp changes.cpp convcache.cpp cpu_kernels.cpp cpu_tuned.cpp fixed_point.cpp fuse.cpp
-    host_runner.cpp published.cpp
+    audit.cpp changes.cpp convcache.cpp cpu_kernels.cpp cpu_tuned.cpp cpu_winograd.cpp
+    fixed_point.cpp fuse.cpp host_runner.cpp published.cpp
   CUDA_SOURCES
-    gpu_audit.cu gpu_byte_layer.cu gpu_chain.cu gpu_published.cu gpu_tensor_cores.cu gpu_tuned.cu
+    gpu_audit.cu gpu_byte_layer.cu gpu_chain.cu gpu_halves.cu gpu_published.cu gpu_split_floats.cu
+    gpu_tuned.cu
   PUBLIC twinbench::common
   PRIVATE opencv_core PkgConfig::highway)
 

@@ -18,7 +18,8 @@ Reach joined(const Reaches& reaches, int first, int end) {
 
 /// The cells that each row, or each column, of each tensor can see.
 std::vector<Reaches> reaches_along(const Network& network, int Shape::* length,
-                                   Window Layer::* window, std::vector<Blend> Layer::* blends) {
+                                   Window Layer::* window, std::vector<Blend> Layer::* blends,
+                                   PatchSide patch_side) {
   std::vector<Reaches> tensors(1);
   for (int pixel = 0; pixel < network.input.*length; ++pixel) {
     tensors[0].push_back({cell_of(pixel), cell_of(pixel)});
@@ -30,9 +31,11 @@ std::vector<Reaches> reaches_along(const Network& network, int Shape::* length,
       continue;
     }
     Reaches own(layer.shape.*length);
+    const int side = patch_side(layer);
     for (int place = 0; place < std::ssize(own); ++place) {
-      int first = (layer.*window).source(place);
-      int end = first + (layer.*window).extent();
+      const int patch = place / side * side;
+      int first = (layer.*window).source(patch);
+      int end = (layer.*window).source(patch + side - 1) + (layer.*window).extent();
       if (layer.operation == Operation::resize) {
         first = (layer.*blends)[place].first;
         end = (layer.*blends)[place].second + 1;
@@ -56,11 +59,12 @@ Reaches in_tiles(const Reaches& reaches, int side) {
 
 }  // namespace
 
-std::vector<TileReach> tile_reaches(const Network& network, int tile_width, int tile_height) {
+std::vector<TileReach> tile_reaches(const Network& network, int tile_width, int tile_height,
+                                    PatchSide patch_side) {
   const std::vector<Reaches> rows =
-      reaches_along(network, &Shape::height, &Layer::down, &Layer::rows);
+      reaches_along(network, &Shape::height, &Layer::down, &Layer::rows, patch_side);
   const std::vector<Reaches> columns =
-      reaches_along(network, &Shape::width, &Layer::across, &Layer::columns);
+      reaches_along(network, &Shape::width, &Layer::across, &Layer::columns, patch_side);
   std::vector<TileReach> tensors(rows.size());
   std::ranges::transform(
       rows, columns, tensors.begin(), [&](const Reaches& down, const Reaches& across) {
@@ -69,7 +73,8 @@ std::vector<TileReach> tile_reaches(const Network& network, int tile_width, int 
   return tensors;
 }
 
-ActivityMap::ActivityMap(const Network& network) : pitch_(cells_over(network.input.width)) {
+ActivityMap::ActivityMap(const Network& network, PatchSide patch_side)
+    : pitch_(cells_over(network.input.width)) {
   int shown = std::min(network.last(), 1);
   for (int tensor = 1; tensor <= network.last(); ++tensor) {
     const Layer& layer = network.layers[tensor - 1];
@@ -78,7 +83,7 @@ ActivityMap::ActivityMap(const Network& network) : pitch_(cells_over(network.inp
     }
     shown = 2 * layer.shape.width >= network.input.width ? tensor : shown;
   }
-  reach_ = tile_reaches(network, 16, 16)[shown];
+  reach_ = tile_reaches(network, 16, 16, patch_side)[shown];
 }
 
 Activity ActivityMap::of(std::span<const std::uint8_t> cells) const {

@@ -52,8 +52,14 @@ struct TileReach {
   std::vector<Reach> columns;
 };
 
+/// The side of the squares of outputs that a layer computes together. Their rounding depends on all
+/// the inputs of the square.
+using PatchSide = int (*)(const Layer&);
+constexpr int single_pixels(const Layer& /*layer*/) { return 1; }
+
 /// For every tensor of a fused network.
-std::vector<TileReach> tile_reaches(const Network& network, int tile_width, int tile_height);
+std::vector<TileReach> tile_reaches(const Network& network, int tile_width, int tile_height,
+                                    PatchSide patch_side = single_pixels);
 
 /// `cells` has a byte for each cell, 1 if it was refreshed. A tile that sees much of the frame is
 /// not worth a search, and goes by `any`.
@@ -79,7 +85,7 @@ constexpr bool sees_change(Reach rows, Reach columns, const std::uint8_t* cells,
 /// frame's width, or else of the first.
 class ActivityMap {
  public:
-  explicit ActivityMap(const Network& network);
+  explicit ActivityMap(const Network& network, PatchSide patch_side = single_pixels);
   [[nodiscard]] Activity of(std::span<const std::uint8_t> cells) const;
 
  private:

@@ -1,7 +1,5 @@
 #include "algorithms/convcache/cpu_kernels.hpp"
 
-#include <hwy/cache_control.h>
-
 #include <cstring>
 
 #include "algorithms/common/buffer.hpp"
@@ -12,73 +10,11 @@
 // foreach_target.h must come first.
 #include <hwy/highway.h>
 
+#include "algorithms/convcache/cpu_window_inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace twinbench::convcache::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <typename T>
-using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
-
-/// With a bundle of up to six channels, this many rows of sums fill the registers.
-constexpr int rows_at_once = HWY_MAX_BYTES >= 64 && HWY_TARGET != HWY_EMU128 ? 4 : 2;
-
-/// For a row that is not wholly inside the tensor, or has a stride.
-template <typename T>
-HWY_NOINLINE void sort_row(const T* row, int width, int first, int stride, int phase_width,
-                           T* HWY_RESTRICT target) {
-  const Tag<T> tag;
-  for (int phase = 0; phase < stride; ++phase, target += phase_width) {
-    const int start = first + phase;
-    const int begin = std::min(divide_up(std::max(-start, 0), stride), phase_width);
-    const int end = std::clamp(divide_up(width - start, stride), begin, phase_width);
-    for (int x = 0; x < phase_width; x += static_cast<int>(hn::Lanes(tag))) {
-      hn::Store(hn::Zero(tag), tag, target + x);
-    }
-    if (stride == 1) {
-      std::copy(row + (start + begin), row + (start + end), target + begin);
-      continue;
-    }
-    for (int x = begin; x < end; ++x) {
-      target[x] = row[start + x * stride];
-    }
-  }
-}
-
-template <typename T>
-HWY_INLINE void fill_window(const Step<T>& step, const WindowPlan& plan, int group, int left,
-                            int top, int rows, T* window) {
-  const Tag<T> tag;
-  const Shape shape = step.input.shape;
-  const int channels = shape.channels / step.groups;
-  const int first = step.across.source(left);
-  const int first_row = step.down.source(top);
-  const int pitch = plan.pitch;
-  const bool plain = step.across.stride == 1 && first >= 0 && first + pitch <= shape.width;
-  for (int channel = 0; channel < channels; ++channel) {
-    const T* const plane = &step.input.at(group * channels + channel, 0);
-    T* target = window + static_cast<std::ptrdiff_t>(channel) * plan.rows * pitch;
-    for (int y = first_row; y < first_row + rows; ++y, target += pitch) {
-      if (y < 0 || y >= shape.height) {
-        std::fill_n(target, pitch, 0);
-        continue;
-      }
-      const T* const row = plane + static_cast<std::ptrdiff_t>(y) * shape.width;
-      if (!plain) {
-        sort_row(row, shape.width, first, step.across.stride, plan.phase_width, target);
-        continue;
-      }
-      for (int x = 0; x < pitch; x += static_cast<int>(hn::Lanes(tag))) {
-        hn::Store(hn::LoadU(tag, row + first + x), tag, target + x);
-      }
-      // For the next tile. There are too many rows for the processor to see the pattern.
-      for (int x = 0; x < cpu_tile_width; x += 64 / sizeof(T)) {
-        hwy::Prefetch(row + first + pitch + x);
-      }
-    }
-  }
-}
 
 /// Where one block of sums goes.
 struct Block {
@@ -87,37 +23,6 @@ struct Block {
   int x;
   int y;
 };
-
-template <typename T>
-using Rows = std::array<hn::Vec<Tag<T>>, rows_at_once>;
-
-template <typename T>
-HWY_INLINE void store_rows(const Step<T>& step, Rows<T> sums, int channel, int y, int x) {
-  const Tag<T> tag;
-  const Activator<T> activate = step.activate;
-  const Shape shape = step.output.shape;
-  T* const first = step.output.data + ((channel * shape.height + y) * shape.width + x);
-  const bool whole =
-      x + static_cast<int>(hn::Lanes(tag)) <= shape.width && y + rows_at_once <= shape.height;
-  TWINBENCH_UNROLL
-  for (int row = 0; row < rows_at_once; ++row) {
-    auto sum = sums[row];
-    if (activate.has_slopes) {
-      sum = hn::IfThenElse(hn::Lt(sum, hn::Zero(tag)),
-                           hn::Mul(sum, hn::Set(tag, activate.slopes[channel])), sum);
-    }
-    // In this order of operands, x86 keeps a NaN.
-    sum = hn::Min(hn::Set(tag, activate.high), hn::Max(hn::Set(tag, activate.low), sum));
-    T* const target = first + static_cast<std::ptrdiff_t>(row) * shape.width;
-    if (HWY_LIKELY(whole)) {
-      hn::StoreU(sum, tag, target);
-      hwy::Prefetch(target + cpu_tile_width + hn::Lanes(tag));
-    } else if (y + row < shape.height) {
-      hn::BlendedStore(sum, hn::FirstN(tag, std::min<int>(hn::Lanes(tag), shape.width - x)), tag,
-                       target);
-    }
-  }
-}
 
 template <typename T, int Bundle>
 HWY_INLINE void convolve_block(const Step<T>& step, const WindowPlan& plan, const T* window,
@@ -136,12 +41,7 @@ HWY_INLINE void convolve_block(const Step<T>& step, const WindowPlan& plan, cons
     for (int row = 0; row < rows_at_once; ++row) {
       values[row] = hn::LoadU(tag, window + row * row_step + offset);
     }
-#pragma GCC unroll 24
-    for (int place = 0; place < Bundle * rows_at_once; ++place) {
-      auto& sum = sums[place / rows_at_once][place % rows_at_once];
-      sum = hn::MulAdd(values[place % rows_at_once], hn::Set(tag, weights[place / rows_at_once]),
-                       sum);
-    }
+    add_products(sums, values, weights);
     weights += Bundle;
   }
   TWINBENCH_UNROLL
@@ -153,54 +53,54 @@ HWY_INLINE void convolve_block(const Step<T>& step, const WindowPlan& plan, cons
 }
 
 template <typename T, int Bundle>
-HWY_NOINLINE void convolve_bundles(const Step<T> step, const WindowPlan& plan, int left, int top) {
+HWY_NOINLINE void convolve_bundles(const Step<T> step, const WindowPlan& plan, TilePart tile) {
   thread_local Buffer<T> storage;
   const Shape out = step.output.shape;
-  storage.reserve(Memory::host, static_cast<std::size_t>(step.input.shape.channels / step.groups) *
-                                    plan.rows * plan.pitch);
-  const int width = std::min(cpu_tile_width, out.width - left);
+  const int inputs = step.input.shape.channels / step.groups;
+  const std::ptrdiff_t plane = std::ptrdiff_t{plan.rows} * plan.pitch;
+  storage.reserve(Memory::host, inputs * plane);
+  const int width = std::min(cpu_tile_width, out.width - tile.left);
   const int height =
-      divide_up(std::min(cpu_tile_height, out.height - top), rows_at_once) * rows_at_once;
+      divide_up(std::min(cpu_tile_height, out.height - tile.top), rows_at_once) * rows_at_once;
   const int in_group = out.channels / step.groups;
-  const T* weights = step.weights;
-  for (int group = 0; group < step.groups; ++group) {
-    fill_window(step, plan, group, left, top, (height - 1) * step.down.stride + step.down.extent(),
-                storage.data());
-    for (int first = 0; first < in_group;
-         first += Bundle, weights += plan.offsets.size() * Bundle) {
-      for (int y = 0; y < height; y += rows_at_once) {
-        for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(Tag<T>()))) {
-          convolve_block<T, Bundle>(
-              step, plan, storage.data() + (y * step.down.stride * plan.pitch + x), weights,
-              {group * in_group + first, in_group - first, left + x, top + y});
-        }
+  const int bundles = divide_up(in_group, Bundle);
+  const auto [begin, end] = tile.share_of(step.groups * bundles);
+  for (int bundle = begin; bundle < end; ++bundle) {
+    const int group = bundle / bundles;
+    const int first = bundle % bundles * Bundle;
+    for (int input = 0; input < inputs && (bundle == begin || first == 0); ++input) {
+      fill_window(step, plan, group * inputs + input, tile,
+                  (height - 1) * step.down.stride + step.down.extent(),
+                  storage.data() + input * plane);
+    }
+    const T* const weights = step.weights + plan.offsets.size() * bundle * Bundle;
+    const int channel = group * in_group + first;
+    const int channels = std::min(in_group - first, Bundle);
+    for (int y = 0; y < height; y += rows_at_once) {
+      for (int x = 0; x < width; x += static_cast<int>(hn::Lanes(Tag<T>()))) {
+        convolve_block<T, Bundle>(step, plan,
+                                  storage.data() + (y * step.down.stride * plan.pitch + x), weights,
+                                  {channel, channels, tile.left + x, tile.top + y});
       }
     }
+    finish_sigmoid(step, tile, channel, channels);
   }
 }
 
 template <typename T>
-HWY_INLINE void convolve(const Step<T>& step, const WindowPlan& plan, int left, int top) {
+HWY_INLINE void convolve(const Step<T>& step, const WindowPlan& plan, TilePart tile) {
   constexpr std::array kernels{convolve_bundles<T, 1>, convolve_bundles<T, 2>,
                                convolve_bundles<T, 3>, convolve_bundles<T, 4>,
                                convolve_bundles<T, 5>, convolve_bundles<T, 6>};
-  kernels[plan.bundle - 1](step, plan, left, top);
-  const Shape out = step.output.shape;
-  const Activator<T> only_sigmoid{.low = -INFINITY, .high = INFINITY, .sigmoid = true};
-  for (int channel = 0; step.activate.sigmoid && channel < out.channels; ++channel) {
-    for (int y = top; y < std::min(top + cpu_tile_height, out.height); ++y) {
-      for (int x = left; x < std::min(left + cpu_tile_width, out.width); ++x) {
-        step.output.at(channel, y, x) = only_sigmoid(step.output.at(channel, y, x), channel);
-      }
-    }
-  }
+  static_assert(kernels.size() == widest_bundle);
+  kernels[plan.bundle - 1](step, plan, tile);
 }
 
-void convolve_floats(const Step<float>& step, const WindowPlan& plan, int left, int top) {
-  convolve(step, plan, left, top);
+void convolve_floats(const Step<float>& step, const WindowPlan& plan, TilePart tile) {
+  convolve(step, plan, tile);
 }
-void convolve_doubles(const Step<double>& step, const WindowPlan& plan, int left, int top) {
-  convolve(step, plan, left, top);
+void convolve_doubles(const Step<double>& step, const WindowPlan& plan, TilePart tile) {
+  convolve(step, plan, tile);
 }
 
 HWY_FLATTEN bool drifted(const std::uint8_t* frame, const std::uint8_t* held, std::ptrdiff_t stride,
@@ -267,7 +167,6 @@ HWY_EXPORT(normalise_floats);
 HWY_EXPORT(normalise_doubles);
 
 WindowPlan::WindowPlan(const Layer& layer) {
-  constexpr int widest_bundle = 6;
   constexpr int widest_vector = 16;
   const int in_group = layer.shape.channels / layer.groups;
   const Window& across = layer.across;
@@ -287,12 +186,12 @@ WindowPlan::WindowPlan(const Layer& layer) {
   }
 }
 
-void convolve_tile(const Step<float>& step, const WindowPlan& plan, int left, int top) {
-  HWY_DYNAMIC_DISPATCH(convolve_floats)(step, plan, left, top);
+void convolve_tile(const Step<float>& step, const WindowPlan& plan, TilePart tile) {
+  HWY_DYNAMIC_DISPATCH(convolve_floats)(step, plan, tile);
 }
 
-void convolve_tile(const Step<double>& step, const WindowPlan& plan, int left, int top) {
-  HWY_DYNAMIC_DISPATCH(convolve_doubles)(step, plan, left, top);
+void convolve_tile(const Step<double>& step, const WindowPlan& plan, TilePart tile) {
+  HWY_DYNAMIC_DISPATCH(convolve_doubles)(step, plan, tile);
 }
 
 bool has_drifted(const std::uint8_t* frame, const std::uint8_t* held, int stride, int bytes,

@@ -3,6 +3,7 @@
 #include "algorithms/common/parallel.hpp"
 #include "algorithms/common/stage.hpp"
 #include "algorithms/convcache/cpu_kernels.hpp"
+#include "algorithms/convcache/cpu_winograd.hpp"
 #include "algorithms/convcache/factories.hpp"
 #include "algorithms/convcache/fuse.hpp"
 #include "algorithms/convcache/program.hpp"
@@ -28,8 +29,8 @@ class CpuRunner final : public Runner {
       : caches_(caches),
         program_(network, Device::cpu),
         normalise_(network),
-        reaches_(tile_reaches(network, cpu_tile_width, cpu_tile_height)),
-        activity_(network),
+        reaches_(tile_reaches(network, cpu_tile_width, cpu_tile_height, patch_side)),
+        activity_(network, patch_side),
         input_(network.input),
         cells_across_(cells_over(input_.width)),
         cells_(static_cast<std::size_t>(cells_across_) * cells_over(input_.height)),
@@ -40,6 +41,14 @@ class CpuRunner final : public Runner {
       whole_.push_back(is_whole(layer, step.input.shape));
       const bool sliding = layer.operation == Operation::convolution && !whole_.back();
       plans_.push_back(sliding ? WindowPlan(layer) : WindowPlan());
+      if constexpr (std::is_same_v<T, float>) {
+        if (patch_side(layer) > 1) {
+          kernels_.push_back(convolve_by_winograd);
+          step.weights = program_.arena.template add<T>(winograd_weights(layer));
+          continue;
+        }
+      }
+      kernels_.push_back(convolve_tile);
       step.weights = program_.arena.template add<T>(
           sliding ? bundled_weights(layer, plans_.back().bundle) : layer.weights);
     }
@@ -71,6 +80,11 @@ class CpuRunner final : public Runner {
   Activity activity(Stream /*stream*/) override { return activity_.of(cells_); }
 
  private:
+  /// Doubles keep to the plain sum, since large jobs are verified against them.
+  static int patch_side(const Layer& layer) {
+    return std::is_same_v<T, float> && suits_winograd(layer) ? winograd::patch_side : 1;
+  }
+
   static int start_of(int cell, int length) {
     return std::clamp(cell * cell_side - cell_offset, 0, length);
   }
@@ -127,15 +141,26 @@ class CpuRunner final : public Runner {
         }
       }
     }
-    const auto count = static_cast<int>(tiles_.size());
-    in_runs(count, count / (16 * cv::getNumThreads()) + 1, [&](int tile) {
-      const auto [left, top] = tiles_[tile];
+    const int parts = parts_for(step, plans_[index]);
+    const int count = static_cast<int>(tiles_.size()) * parts;
+    in_runs(count, count / (16 * cv::getNumThreads()) + 1, [&](int place) {
+      const auto [left, top] = tiles_[place / parts];
       if (step.operation == Operation::convolution) {
-        convolve_tile(step, plans_[index], left, top);
+        kernels_[index](step, plans_[index], {left, top, place % parts, parts});
       } else {
         compute_tile(step, left, top);
       }
     });
+  }
+
+  /// With fewer tiles than cores, each is shared, as long as a part pays for waking a thread.
+  [[nodiscard]] int parts_for(const Step<T>& step, const WindowPlan& plan) const {
+    constexpr std::int64_t fewest_weights = 4096;
+    const int channels = step.output.shape.channels;
+    const std::int64_t most = std::min<std::int64_t>(
+        std::ssize(plan.offsets) * channels / fewest_weights, channels / widest_bundle);
+    const std::int64_t idle = cv::getNumThreads() / std::max<std::int64_t>(std::ssize(tiles_), 1);
+    return static_cast<int>(std::max<std::int64_t>(std::min(most, idle), 1));
   }
 
   static void compute_tile(const Step<T> step, int left, int top) {
@@ -157,6 +182,7 @@ class CpuRunner final : public Runner {
   ActivityMap activity_;
   std::vector<bool> whole_;
   std::vector<WindowPlan> plans_;
+  std::vector<void (*)(const Step<T>&, const WindowPlan&, TilePart)> kernels_;
   Shape input_;
   int cells_across_;
   std::vector<std::uint8_t> cells_;

@@ -43,5 +43,7 @@ using Launch = std::function<void(Stream, Tiles)>;
 /// Empty if the layer is not for tensor cores, or does not fit into shared memory.
 Launch tensor_core_launch(const Layer& layer, const Step<__half>& step, Arena& arena,
                           bool allow_wgmma);
+Launch tensor_core_launch(const Layer& layer, const Step<float>& step, Arena& arena,
+                          bool allow_wgmma);
 
 }  // namespace twinbench::convcache

@@ -255,7 +255,7 @@ class GpuRunner final : public Runner {
     if (layer.operation != Operation::convolution) {
       return launch(compute_tiles<T>, tiles * channels * gpu_tile_side);
     }
-    if constexpr (is_half) {
+    if constexpr (!std::is_same_v<T, double>) {
       if (Launch on_tensor_cores = tensor_core_launch(layer, step, program_.arena, allow_wgmma)) {
         return on_tensor_cores;
       }

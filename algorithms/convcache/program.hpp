@@ -69,6 +69,13 @@ inline bool is_fully_connected(const Layer& layer, Shape input) {
          layer.down == Window{input.height} && layer.across == Window{input.width};
 }
 
+/// Whether its window is 3x3 without stride or dilation.
+inline bool is_plain_3x3(const Layer& layer) {
+  return std::ranges::all_of(std::array{layer.down, layer.across}, [](const Window& window) {
+    return window.size == 3 && window.stride == 1 && window.dilation == 1;
+  });
+}
+
 /// Whether it is computed whole, and not tile by tile.
 inline bool is_whole(const Layer& layer, Shape input) {
   return layer.operation == Operation::gather || layer.operation == Operation::softmax ||

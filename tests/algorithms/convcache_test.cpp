@@ -183,7 +183,7 @@ class RunnerTest : public ::testing::TestWithParam<std::string_view> {
 
   [[nodiscard]] std::vector<Precision> precisions() const {
     if (variant.name == "gpu-portable") {
-      return {Precision::fp16};
+      return {Precision::fp32, Precision::fp16};
     }
     if (variant.name.ends_with("cached") || variant.name.ends_with("plain")) {
       return {Precision::fp64};
@@ -361,19 +361,91 @@ TEST_P(TunedRunnerVariant, HasManyChannelsOnASmallPicture) {
   }
 }
 
+// On Hopper, layers with this many outputs run on tensor cores in fp32 too.
+TEST_P(TunedRunnerVariant, HasAnyLayerWithManyOutputs) {
+  EXPECT_TRUE(rc::check([&] {
+    const int outputs = any_in(1, 140);
+    const int side = 1 + static_cast<int>(std::sqrt(40000 / outputs));
+    const Window down = any_window(side, false);
+    const Window across = any_window(side, false);
+    NetworkMaker maker({1, side * down.stride + down.extent(),
+                        (side + any_in(0, 9)) * across.stride + across.extent()});
+    const int strides = down.stride * across.stride;
+    const int inputs = any_in(1, 2 + std::min(60 / (down.size * across.size), outputs / strides));
+    maker.convolve(maker.convolve(0, inputs, {}, {2}, Activation::relu()), outputs, down, across,
+                   any_in(0, 2) == 0 ? Activation() : Activation{.slopes = maker.values(outputs)});
+    RC_ASSERT(worst_error(variant, maker.finish(), Precision::fp32, 2) < 2e-6);
+  }));
+}
+
+// Tensor cores round towards zero, and the bias of that must not add up along a sum. The larger
+// pictures give each block several rounds of tiles, with each number of columns.
+TEST_P(TunedRunnerVariant, KeepsThePrecisionOfFloatsInLongSums) {
+  for (const auto& [side, inputs, outputs] :
+       {std::tuple(24, 301, 64), {203, 21, 64}, {203, 35, 23}, {333, 37, 5}}) {
+    NetworkMaker maker({3, side, side});
+    maker.convolve(maker.convolve(0, inputs, {}, {}, Activation::relu()), outputs, padded(3),
+                   padded(3));
+    const Network network = maker.finish();
+    Session floats(variant, network, Precision::fp32);
+    Session doubles(variant, network, Precision::fp64);
+    Frame frame = any_frame(network.input, 1);
+    Random random(2);
+    for (int count = 0; count < 2; ++count, disturb(frame, random)) {
+      floats.run(frame);
+      doubles.run(frame);
+      EXPECT_LT(error_between(floats.outputs(), doubles.outputs()), 2e-6) << inputs;
+    }
+  }
+}
+
+TEST_P(TunedRunnerVariant, HasAny3x3LayerWithManyChannels) {
+  EXPECT_TRUE(rc::check([&] {
+    const auto any_padding = [] { return Window{3, 1, 1, any_in(0, 3), any_in(0, 3)}; };
+    const int outputs = any_in(8, 30);
+    NetworkMaker maker({1, any_in(3, 24), any_in(9, 45)});
+    const std::array activations{Activation(), Activation{.slopes = maker.values(outputs)},
+                                 Activation{.sigmoid = true}};
+    maker.convolve(maker.convolve(0, any_in(8, 30), {}, {}, Activation::relu()), outputs,
+                   any_padding(), any_padding(), activations[any_in(0, 3)]);
+    RC_ASSERT(worst_error(variant, maker.finish(), Precision::fp32, 2) < 2e-6);
+  }));
+}
+
+// A layer that is computed in patches rounds differently wherever a patch sees a change, which is
+// further than its window reaches.
+TEST_P(TunedRunnerVariant, EqualsTheDenseVariantAfterAChangeAtACellsEdge) {
+  const Network network = wide_network(96, 64);
+  Session cached(variant, network, Precision::fp32);
+  Session anew(variant, network, Precision::fp32);
+  Frame frame = any_frame(network.input, 1);
+  cached.run(frame);
+  for (const int place : {11, 12, 27, 28, 43, 44, 59, 60}) {
+    frame[std::size_t{3} * (place * 96 + place)] ^= 128;
+    cached.run(frame);
+    anew.runner().reset();
+    anew.run(frame);
+    ASSERT_EQ(error_between(cached.outputs(), anew.outputs()), 0) << place;
+  }
+}
+
 TEST_P(TunedRunnerVariant, WorksOnlyWhereThePictureChanges) {
   const Network network = wide_network(160, 128);
-  Session session(variant, network, precisions().back());
-  Frame frame = any_frame(network.input, 1);
-  session.run(frame);
-  EXPECT_EQ(session.share(), 1);
-  session.run(frame);
-  EXPECT_EQ(session.share(), 0);
-  frame[std::size_t{3} * (70 * 160 + 70)] ^= 4;
-  session.run(frame, 4);
-  EXPECT_EQ(session.share(), 0);
-  session.run(frame, 3);
-  EXPECT_THAT(session.share(), AllOf(::testing::Gt(0), ::testing::Lt(0.12)));
+  for (const Precision precision : precisions()) {
+    Session session(variant, network, precision);
+    Frame frame = any_frame(network.input, 1);
+    session.run(frame);
+    EXPECT_EQ(session.share(), 1);
+    session.run(frame);
+    EXPECT_EQ(session.share(), 0);
+    frame[std::size_t{3} * (70 * 160 + 70)] ^= 4;
+    session.run(frame, 4);
+    EXPECT_EQ(session.share(), 0);
+    session.run(frame, 3);
+    // Winograd's patches carry a change to 4x4 of the 80 tiles, where windows carry it to 3x3.
+    const bool in_patches = variant.device == Device::cpu && precision == Precision::fp32;
+    EXPECT_THAT(session.share(), AllOf(::testing::Gt(0), ::testing::Lt(in_patches ? 0.21 : 0.12)));
+  }
 }
 
 TEST_P(TunedRunnerVariant, ErrorDoesNotGrowOver10000Frames) {
@@ -416,11 +488,12 @@ TEST_P(TunedRunnerVariant, ChoosesAThresholdThatUsesTheBudget) {
 }
 
 TEST(Convcache, EveryInstructionSetAgrees) {
-  const Network network = every_kind_of_layer();
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
-    EXPECT_LT(worst_error(choose(Device::cpu), network, Precision::fp32, 2), 1e-5)
-        << hwy::TargetName(target);
+    for (const Network& network : {every_kind_of_layer(), wide_network(35, 6)}) {
+      EXPECT_LT(worst_error(choose(Device::cpu), network, Precision::fp32, 2), 1e-5)
+          << hwy::TargetName(target);
+    }
   }
   hwy::SetSupportedTargetsForTest(0);
 }

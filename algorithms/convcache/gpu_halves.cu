@@ -1,51 +1,24 @@
-// A convolution in fp16 as a matrix product. The 64 pixels of a tile are its rows and the output
-// channels its columns. The weights stay in shared memory, and each group of four warps loads one
-// tile's input while it multiplies the last. That input is stored once, with its halo: a tap is
-// only another starting address.
+// A convolution in fp16 on tensor cores. The weights stay in shared memory, and each group loads
+// one tile's input while it multiplies the last. A chunk is eight channels of a pixel or of a
+// filter.
 
-#include <cuda_pipeline.h>
-
-#include "algorithms/common/cuda_check.hpp"
-#include "algorithms/convcache/gpu_tiles.cuh"
+#include "algorithms/convcache/gpu_tensor_cores.cuh"
 
 namespace twinbench::convcache {
 namespace {
 
-constexpr int group_threads = 128;
-constexpr int most_groups = 4;
 constexpr int most_taps = 49;
 constexpr int block_channels = 1 << half_block_bits;
-
-/// Eight channels of a pixel or of a filter. Shared memory is counted in these.
-using Chunk = uint4;
 
 /// A pixel's two chunks lie side by side, since copies would otherwise fetch each sector twice.
 /// They change places every four pixels, which is the tensor cores' 32-byte swizzle.
 constexpr int chunk_of(int pixel, int half) { return 2 * pixel + (half ^ (pixel >> 2 & 1)); }
 constexpr int swizzle_period = 16;
 
-/// How a tile's input lies in shared memory: a plane for every sixteen channels. Within a row,
-/// columns are sorted by their remainder by the stride, so that a tap's eight pixels are
-/// neighbours.
-struct Geometry {
-  Window down;
-  Window across;
-  int taps = down.size * across.size;
-  int rows = (gpu_tile_side - 1) * down.stride + down.extent();
-  int columns = (gpu_tile_side - 1) * across.stride + across.extent();
-  int phase_width = divide_up(columns, across.stride);
-  int pitch = phase_width * across.stride;
-  int plane = divide_up(2 * rows * pitch, swizzle_period) * swizzle_period;
-
-  constexpr Geometry(Window vertical, Window horizontal) : down(vertical), across(horizontal) {}
-
-  [[nodiscard]] constexpr int place(int row, int column) const {
-    return row * pitch + column % across.stride * phase_width + column / across.stride;
-  }
-  [[nodiscard]] constexpr int tap_offset(int tap) const {
-    return place(tap / across.size * down.dilation, tap % across.size * across.dilation);
-  }
-};
+/// The chunks of sixteen channels of a tile's input.
+constexpr int plane_of(const Geometry& geometry) {
+  return divide_up(2 * geometry.rows * geometry.pitch, swizzle_period) * swizzle_period;
+}
 
 struct Plan {
   Step<__half> step;
@@ -56,7 +29,7 @@ struct Plan {
   int weight_chunks;  ///< Of one slice.
   std::array<int, most_taps> tap_offsets;
 
-  [[nodiscard]] constexpr int stage_chunks() const { return blocks * geometry.plane; }
+  [[nodiscard]] constexpr int stage_chunks() const { return blocks * plane_of(geometry); }
 };
 
 /// A layer is bound by instructions unless its offsets are constants, so the usual one, 3x3 without
@@ -65,18 +38,6 @@ template <bool Usual>
 __device__ Geometry geometry_of(const Plan& plan) {
   constexpr Geometry usual({3}, {3});
   return Usual ? usual : plan.geometry;
-}
-
-/// Copies a chunk, or writes zeros.
-__device__ void start_copy(Chunk* target, const Chunk* source, bool real) {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
-                   static_cast<unsigned>(__cvta_generic_to_shared(target))),
-               "l"(source), "r"(real ? 16 : 0)
-               : "memory");
-#else
-  *target = real ? *source : Chunk{};
-#endif
 }
 
 template <bool Usual>
@@ -99,40 +60,20 @@ __device__ void start_loading(const Plan& plan, int2 corner, Chunk* stage) {
     const std::ptrdiff_t block_chunks = 2L * input.shape.pixels();
 #pragma unroll 1
     for (int block = row < geometry.rows ? plan.blocks : 0; block > 0;
-         --block, target += geometry.plane, source += block_chunks) {
+         --block, target += plane_of(geometry), source += block_chunks) {
       start_copy(target, source, real);
     }
   }
   __pipeline_commit();
 }
 
-/// For each eight columns: two of them for the warp's first row of pixels, and the same for its
-/// second.
-template <int Columns>
-using Sums = std::array<float, Columns / 2>;
-
 // clang-format off
-#define TWINBENCH_SUMS(n) "+f"(sums[n]), "+f"(sums[(n) + 1]), "+f"(sums[(n) + 2]), "+f"(sums[(n) + 3]), \
-                          "+f"(sums[(n) + 4]), "+f"(sums[(n) + 5]), "+f"(sums[(n) + 6]), "+f"(sums[(n) + 7])
-
 /// The compiler makes each wgmma wait for the last unless they follow each other without a branch,
 /// so the usual layer's taps are taken all at once.
 template <int Columns, bool Usual>
 __device__ void multiply_by_wgmma([[maybe_unused]] const Plan& plan, [[maybe_unused]] const Chunk* stage,
                                   [[maybe_unused]] const Chunk* weights, [[maybe_unused]] Sums<Columns>& sums) {
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL
-  // The low word has the address and the way to the next eight channels, the high one the way to
-  // the next eight rows, and the swizzle.
-  const auto describe = [](const Chunk* start, unsigned to_channels) {
-    return static_cast<unsigned>(__cvta_generic_to_shared(start) >> 4 & 0x3FFF) | to_channels << 16;
-  };
-  const auto with_rows = [](unsigned low, std::uint64_t to_rows) { return low | to_rows << 32; };
-  const auto pin_sums = [&] {
-#pragma unroll
-    for (float& sum : sums) {
-      asm volatile("" : "+f"(sum) :: "memory");
-    }
-  };
   constexpr int batch = Usual ? 9 : 1;
   const Geometry geometry = geometry_of<Usual>(plan);
   const unsigned row_step = 2 * geometry.pitch * geometry.down.stride | 3U << 30;
@@ -140,8 +81,7 @@ __device__ void multiply_by_wgmma([[maybe_unused]] const Plan& plan, [[maybe_unu
   unsigned filters = describe(weights, Columns);
 #pragma unroll 1
   for (int block = 0, first = 0; block < plan.blocks;) {
-    pin_sums();
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    open_products(sums);
 #pragma unroll
     for (int tap = 0; tap < batch; ++tap, filters += 2 * Columns) {
       const std::uint64_t left = with_rows(pixels + 2 * (Usual ? geometry.tap_offset(tap) : plan.tap_offsets[first]), row_step);
@@ -158,18 +98,16 @@ __device__ void multiply_by_wgmma([[maybe_unused]] const Plan& plan, [[maybe_unu
                      : "l"(left), "l"(with_rows(filters, 8)));
       }
     }
-    asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;" ::: "memory");
-    pin_sums();
+    await_products(sums);
     first += batch;
     if (first == geometry.taps) {
       first = 0;
       ++block;
-      pixels += geometry.plane;
+      pixels += plane_of(geometry);
     }
   }
 #endif
 }
-#undef TWINBENCH_SUMS
 // clang-format on
 
 template <int Columns>
@@ -181,7 +119,7 @@ __device__ void multiply_by_mma(const Plan& plan, const Chunk* stage, const Chun
   };
   const int row_step = plan.geometry.pitch * plan.step.down.stride;
   const int own = static_cast<int>(threadIdx.x % group_threads / 32) * 2 * row_step + lane / 4;
-  for (int block = 0; block < plan.blocks; ++block, stage += plan.geometry.plane) {
+  for (int block = 0; block < plan.blocks; ++block, stage += plane_of(plan.geometry)) {
     for (int half_tap = 0; half_tap < 2 * plan.geometry.taps; ++half_tap, weights += Columns) {
       const auto word_at = [&](int pixel) {
         return reinterpret_cast<const unsigned*>(
@@ -252,11 +190,8 @@ __global__ void __launch_bounds__(most_groups* group_threads, 1)
   const auto group = __shfl_sync(~0U, static_cast<int>(threadIdx.x / group_threads), 0);
   const auto all_groups = static_cast<int>(gridDim.x * blockDim.x / group_threads);
 
-  for (auto index = static_cast<int>(threadIdx.x); index < plan.weight_chunks;
-       index += static_cast<int>(blockDim.x)) {
-    __pipeline_memcpy_async(
-        shared + index, plan.weights + (blockIdx.y * plan.weight_chunks + index), sizeof(Chunk));
-  }
+  start_copying(shared, plan.weights + std::size_t{blockIdx.y} * plan.weight_chunks,
+                plan.weight_chunks);
   __pipeline_commit();
   const int count = tiles.count();
   // Tiles go round the blocks first, so that a short list still uses every multiprocessor.
@@ -319,10 +254,7 @@ Plan plan_of(const Step<__half>& step) {
 
 template <int Columns>
 auto kernel_for(const Layer& layer, bool wgmma) {
-  const auto is_usual = [](const Window& window) {
-    return window.size == 3 && window.stride == 1 && window.dilation == 1;
-  };
-  if (is_usual(layer.down) && is_usual(layer.across)) {
+  if (is_plain_3x3(layer)) {
     return wgmma ? convolve<Columns, true, true> : convolve<Columns, false, true>;
   }
   return wgmma ? convolve<Columns, true, false> : convolve<Columns, false, false>;
@@ -352,41 +284,25 @@ std::vector<__half> ordered_weights(const Layer& layer, const Plan& plan, int co
 
 Launch tensor_core_launch(const Layer& layer, const Step<__half>& step, Arena& arena,
                           bool allow_wgmma) {
-  constexpr int longest_span = 64;
-  if (layer.groups != 1 || layer.taps() > most_taps || step.input.block_bits == 0 ||
-      std::max({layer.down.extent(), layer.across.extent(), layer.down.stride,
-                layer.across.stride}) > longest_span) {
+  if (!suits_tensor_cores(layer) || layer.taps() > most_taps || step.input.block_bits == 0) {
     return {};
   }
   Plan plan = plan_of(step);
-  const gpu::Properties properties = gpu::properties();
   const int padded_channels = divide_up(layer.shape.channels, block_channels) * block_channels;
   for (const int columns : {64, 16}) {
     plan.weight_chunks = 2 * plan.blocks * plan.geometry.taps * columns;
-    const int room = static_cast<int>(properties.shared_bytes / sizeof(Chunk)) - plan.weight_chunks;
+    const int room =
+        static_cast<int>(gpu::properties().shared_bytes / sizeof(Chunk)) - plan.weight_chunks;
     const int groups = std::min(room / (2 * plan.stage_chunks()), most_groups);
     if (padded_channels % columns != 0 || groups < 1) {
       continue;
     }
     const bool wgmma = allow_wgmma && has_wgmma();
     const auto kernel = columns == 64 ? kernel_for<64>(layer, wgmma) : kernel_for<16>(layer, wgmma);
-    const std::size_t bytes =
-        (plan.weight_chunks + 2 * groups * plan.stage_chunks()) * sizeof(Chunk);
-    int resident = 0;
-    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(properties.shared_bytes)),
-               "reserving shared memory");
-    check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel,
-                                                             groups * group_threads, bytes),
-               "asking for occupancy");
     plan.weights =
         reinterpret_cast<const Chunk*>(arena.add<__half>(ordered_weights(layer, plan, columns)));
-    const int slices = padded_channels / columns;
-    const int blocks = std::max(resident * properties.multiprocessors / slices, 1);
-    return [=](Stream stream, Tiles tiles) {
-      launch_early(wgmma && tiles.is_final, kernel, dim3(std::min(blocks, tiles.all), slices),
-                   groups * group_threads, bytes, stream.handle, plan, tiles);
-    };
+    return resident_launch(kernel, plan, groups, padded_channels / columns,
+                           plan.weight_chunks + 2 * groups * plan.stage_chunks(), wgmma);
   }
   return {};
 }
