@@ -48,4 +48,55 @@ __device__ inline void publish_to_tensor_cores() {
 #endif
 }
 
+/// Has the copy engine bring one array at a time into shared memory, which costs the threads no
+/// loads. Every thread of the block makes one, on the same eight bytes of shared memory.
+class BulkCopier {
+ public:
+  __device__ explicit BulkCopier(void* shared) : barrier_(address_of(shared)) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    if (threadIdx.x == 0) {
+      asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier_) : "memory");
+    }
+#endif
+    publish_to_tensor_cores();
+    __syncthreads();
+  }
+
+  /// Addresses and size are multiples of 16. A barrier must lie between this and the last `wait`.
+  __device__ void start_copy([[maybe_unused]] void* target, [[maybe_unused]] const void* source,
+                             [[maybe_unused]] unsigned bytes) const {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    if (threadIdx.x == 0) {
+      asm volatile(
+          "mbarrier.arrive.expect_tx.shared.b64 _, [%3], %2;"
+          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+          :
+          : "r"(address_of(target)), "l"(source), "r"(bytes), "r"(barrier_)
+          : "memory");
+    }
+#endif
+  }
+
+  __device__ void wait() {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+    for (int arrived = 0; arrived == 0;) {
+      asm volatile(
+          "{.reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.b32 %0, 1, 0, p;}"
+          : "=r"(arrived)
+          : "r"(barrier_), "r"(phase_)
+          : "memory");
+    }
+#endif
+    phase_ ^= 1;
+  }
+
+ private:
+  __device__ static unsigned address_of(void* shared) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  }
+
+  unsigned barrier_;
+  unsigned phase_ = 0;
+};
+
 }  // namespace twinbench

@@ -37,8 +37,9 @@ struct Plan {
   const Chunk* weights = nullptr;  ///< By slice, stage, turn, part, four terms and column.
   const Chunk* offsets = nullptr;  ///< For each turn and lane of four, where its terms lie.
 
+  /// Two stages, the offsets, and one for the copier.
   [[nodiscard]] constexpr int shared_chunks() const {
-    return 2 * stage_chunks + turns * turn_chunks;
+    return 2 * stage_chunks + turns * turn_chunks + 1;
   }
 };
 
@@ -102,7 +103,7 @@ __device__ void start_product([[maybe_unused]] Sums<Columns>& sums, [[maybe_unus
 /// its small products first, and the turns are added outside them.
 template <int Columns>
 __device__ void multiply(const Plan& plan, const float* tile, const Chunk* weights,
-                         const Chunk* offsets, Sums<Columns>& sums) {
+                         const Chunk* offsets, int begin, int end, Sums<Columns>& sums) {
   const auto thread = static_cast<int>(threadIdx.x % group_threads);
   const int row_step = plan.geometry.pitch * plan.geometry.down.stride;
   const float* const upper = tile + (thread / 32 * 2 * row_step + thread % 32 / 4);
@@ -113,11 +114,11 @@ __device__ void multiply(const Plan& plan, const float* tile, const Chunk* weigh
                       upper[at.z], lower[at.z], upper[at.w], lower[at.w]};
   };
   constexpr int matrix = 2 * Columns;
-  unsigned filters = describe(weights, Columns);
-  std::array<float, 8> values = values_of(0);
+  unsigned filters = describe(weights, Columns) + begin * 4 * matrix;
+  std::array<float, 8> values = values_of(begin);
   Sums<Columns> partial{};
 #pragma unroll 1
-  for (int turn = 0; turn < plan.turns; ++turn, filters += 4 * matrix) {
+  for (int turn = begin; turn < end; ++turn, filters += 4 * matrix) {
     std::array<Fragment, 2> high;
     std::array<Fragment, 2> low;
 #pragma unroll
@@ -207,6 +208,7 @@ __global__ void __launch_bounds__(most_groups* group_threads, 1)
   Chunk* current = buffers;
   Chunk* other = current + plan.stage_chunks;
   Chunk* const offsets = other + plan.stage_chunks;
+  BulkCopier copier(buffers + plan.shared_chunks() - 1);
   const auto has_tile = [&](const Work& some) { return group < min(batch, count - some.first); };
   const auto tile_in = [&](Chunk* buffer) {
     return reinterpret_cast<float*>(buffer + (plan.weight_chunks + group * plan.tile_chunks));
@@ -214,7 +216,8 @@ __global__ void __launch_bounds__(most_groups* group_threads, 1)
   const auto start_weights = [&](const Work& coming) {
     if (coming.first < count) {
       const std::size_t earlier = blockIdx.y * plan.stages + coming.stage;
-      start_copying(other, plan.weights + earlier * plan.weight_chunks, plan.weight_chunks);
+      copier.start_copy(other, plan.weights + earlier * plan.weight_chunks,
+                        plan.weight_chunks * sizeof(Chunk));
     }
   };
   const auto start_tile = [&](const Work& coming) {
@@ -233,15 +236,21 @@ __global__ void __launch_bounds__(most_groups* group_threads, 1)
     for (int stage = 1; stage <= plan.stages; ++stage) {
       __pipeline_commit();
       __pipeline_wait_prior(0);
-      publish_to_tensor_cores();
+      copier.wait();
       __syncthreads();
       std::swap(current, other);
       const Work coming = stage < plan.stages ? Work{work.first, work.corner, stage} : next;
       start_weights(coming);
+      // The groups load one after another, so that the others keep the tensor cores busy.
+      const int pause = group * plan.turns / 6;
+      const auto multiply_turns = [&](int begin, int end) {
+        if (has_tile(work) && begin < end) {
+          multiply<Columns>(plan, tile_in(current), current, offsets, begin, end, sums);
+        }
+      };
+      multiply_turns(0, pause);
       start_tile(coming);
-      if (has_tile(work)) {
-        multiply<Columns>(plan, tile_in(current), current, offsets, sums);
-      }
+      multiply_turns(pause, plan.turns);
     }
     if (has_tile(work)) {
       store_tile<Columns>(plan.step, work.corner, sums);
