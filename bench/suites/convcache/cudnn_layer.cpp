@@ -158,27 +158,20 @@ class LayerGraph {
       if (heuristic.refer(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, {graph})
               .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode)
               .is_supported()) {
-        std::ranges::copy(heuristic.children(CUDNN_ATTR_ENGINEHEUR_RESULTS,
-                                             CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, most),
-                          std::back_inserter(all));
+        // Engines that round fp32 to TF32 must not use up the places.
+        constexpr int most_listed = 256;
+        std::vector<Descriptor> listed = heuristic.children(
+            CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR, most_listed);
+        std::erase_if(listed, [&](const Descriptor& one) { return loses_precision(one); });
+        std::copy_n(listed.begin(), std::min<std::ptrdiff_t>(most, std::ssize(listed)),
+                    std::back_inserter(all));
       }
     }
     return all;
   }
 
-  /// Empty if the configuration cannot run, or would round fp32 to TF32.
+  /// Empty if the configuration cannot run.
   [[nodiscard]] std::function<void(Stream)> launch_of(const Descriptor& configuration) const {
-    for (const Descriptor& engine :
-         configuration.children(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1)) {
-      const auto notes =
-          engine.get(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
-                     std::vector<cudnnBackendNumericalNote_t>(CUDNN_NUMERICAL_NOTE_TYPE_COUNT));
-      if (std::ranges::count(notes, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS) > 0 ||
-          (stored_ == CUDNN_DATA_FLOAT &&
-           std::ranges::count(notes, CUDNN_NUMERICAL_NOTE_TENSOR_CORE) > 0)) {
-        return {};
-      }
-    }
     Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
     if (!plan.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, handle())
              .refer(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, {configuration})
@@ -204,6 +197,19 @@ class LayerGraph {
   }
 
  private:
+  [[nodiscard]] bool loses_precision(const Descriptor& configuration) const {
+    return std::ranges::any_of(
+        configuration.children(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_BACKEND_ENGINE_DESCRIPTOR, 1),
+        [&](const Descriptor& engine) {
+          const auto notes =
+              engine.get(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
+                         std::vector<cudnnBackendNumericalNote_t>(CUDNN_NUMERICAL_NOTE_TYPE_COUNT));
+          return std::ranges::count(notes, CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS) > 0 ||
+                 (stored_ == CUDNN_DATA_FLOAT &&
+                  std::ranges::count(notes, CUDNN_NUMERICAL_NOTE_TENSOR_CORE) > 0);
+        });
+  }
+
   /// Without an address it stays inside the fused kernel.
   Descriptor tensor(int count, Shape shape, void* address) {
     const std::int64_t identifier = ++tensors_;
