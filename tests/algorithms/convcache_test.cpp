@@ -478,8 +478,10 @@ TEST_P(TunedRunnerVariant, ChoosesAThresholdThatUsesTheBudget) {
     clip.push_back(frame.data());
     ++level;
   }
-  HostRunner runner(variant, network, Precision::fp32);
-  Auditor auditor(variant.device, network, Precision::fp32);
+  // The auditor runs the dense variant, which in fp32 has a kernel that the portable one lacks.
+  const Precision precision = variant.name == "gpu-portable" ? Precision::fp64 : Precision::fp32;
+  HostRunner runner(variant, network, precision);
+  Auditor auditor(variant.device, network, precision);
   const float threshold = choose_threshold({}, runner, auditor, clip, 0.03);
   EXPECT_THAT(error_on({}, runner, auditor, clip, threshold, 1).relative(),
               AllOf(::testing::Gt(0), ::testing::Le(0.03)));
